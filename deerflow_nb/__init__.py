@@ -1,0 +1,1 @@
+"""A research assistant in a notebook cell."""

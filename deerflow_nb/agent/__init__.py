@@ -1,0 +1,1 @@
+"""The lead agent, its sub-agents and their tools."""

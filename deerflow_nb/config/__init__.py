@@ -1,0 +1,1 @@
+"""Settings, where they are found, and which of them are trusted."""

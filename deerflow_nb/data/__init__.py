@@ -1,0 +1,1 @@
+"""Describing values, and moving them exactly between processes."""

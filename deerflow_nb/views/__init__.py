@@ -1,0 +1,1 @@
+"""Showing a run's state to people."""
