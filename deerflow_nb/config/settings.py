@@ -1,17 +1,53 @@
 """The shape of `deerflow.yaml`, with every default."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
 Positive = Annotated[float, Meta(gt=0)]
+Price = Annotated[float, Meta(ge=0)]
 Count = Annotated[int, Meta(ge=1)]
 
 OPENAI_COMPATIBLE = "langchain_openai:ChatOpenAI"
+EMBEDDED = "local"
 
 
-class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class Section(Struct, frozen=True, forbid_unknown_fields=True):
     """A misspelt key is an error, never a silent default."""
+
+
+class Pricing(Section, frozen=True):
+    """US dollars per million tokens."""
+
+    input: Price
+    output: Price
+    cached_input: Price | None = None
+
+
+class ModelConfig(Section, frozen=True):
+    name: str
+    model: str = ""
+    use: str = OPENAI_COMPATIBLE
+    base_url: str | None = None
+    api_key: str | None = None
+    display_name: str | None = None
+    description: str | None = None
+    supports_tools: bool = True
+    supports_vision: bool | None = None  # None: look the model up
+    supports_thinking: bool = False
+    supports_reasoning_effort: bool | None = None
+    when_thinking_enabled: dict[str, Any] | None = None
+    when_thinking_disabled: dict[str, Any] | None = None
+    context_window: Count | None = None
+    pricing: Pricing | None = None
+    fallbacks: tuple[str, ...] = ()
+    requests_per_minute: Count | None = None
+    tokens_per_minute: Count | None = None
+    stream_chunk_timeout: Positive = 240
+    options: dict[str, Any] = {}  # every other key; goes to the model's class
+
+    def __repr__(self) -> str:
+        return f"ModelConfig(name={self.name!r})"  # never the key
 
 
 class SandboxConfig(Section, frozen=True):
@@ -23,3 +59,45 @@ class SandboxConfig(Section, frozen=True):
     processes: Count = 256
     disk_mb: Count = 10_240
     max_idle: Count = 3
+
+
+class SubagentConfig(Section, frozen=True):
+    description: str = ""
+    system_prompt: str = ""
+    tools: tuple[str, ...] | None = None  # None: every tool that a sub-agent may have
+    model: str | None = None
+    graph: str | None = None  # "module:name" of a compiled LangGraph graph
+    max_turns: Count = 150
+    timeout_seconds: Positive | None = None
+
+
+class SubagentsConfig(Section, frozen=True):
+    width: Annotated[int, Meta(ge=1, le=64)] = 8
+    timeout_seconds: Positive = 1800
+    agents: dict[str, SubagentConfig] = {}
+
+
+class LimitsConfig(Section, frozen=True):
+    """Where a run stops to ask, unless the cell gives a budget."""
+
+    turns: Count = 500
+    usd: Positive = 5.0
+    unpriced_tokens: Count = 5_000_000
+    revisions: Count = 2
+    goal_rounds: Count = 8
+
+
+class StorageConfig(Section, frozen=True):
+    inputs_mb: Annotated[int, Meta(ge=0)] = 4096
+
+
+class Settings(Section, frozen=True):
+    models: tuple[ModelConfig, ...] = ()
+    roles: dict[str, str] = {}  # "lead", "summary", "judge" or a sub-agent, to a model
+    thinking: bool = True
+    profile: Literal["full", "names"] = "full"
+    sandbox: SandboxConfig = SandboxConfig()
+    subagents: SubagentsConfig = SubagentsConfig()
+    tools: tuple[str, ...] = ()  # "module:function"
+    limits: LimitsConfig = LimitsConfig()
+    storage: StorageConfig = StorageConfig()

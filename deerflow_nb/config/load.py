@@ -1,0 +1,158 @@
+"""Finding and reading settings."""
+
+import difflib
+import io
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import yaml
+from dotenv import dotenv_values
+
+from deerflow_nb.config import deerflow, trust
+from deerflow_nb.config.paths import config_home
+from deerflow_nb.config.settings import ModelConfig, Section, Settings
+from deerflow_nb.errors import ConfigError
+
+FILE_NAME = "deerflow.yaml"
+MAX_FILE_BYTES = 1_000_000
+MAX_VALUES = 100_000  # after aliases are expanded
+
+
+@dataclass(frozen=True)
+class Config:
+    """The settings in force for one folder."""
+
+    settings: Settings
+    files: tuple[Path, ...] = ()
+    environment: Mapping[str, str] = field(default_factory=dict, repr=False)
+    unapproved: trust.Request | None = None
+    unused: tuple[str, ...] = ()  # parts of a DeerFlow config.yaml that have no effect here
+
+
+def load_config(folder: Path, config_path: str | Path | None = None) -> Config:
+    """A section in the folder's file replaces that section of the user's file."""
+    named = config_path or os.environ.get("DEERFLOW_CONFIG")
+    own = Path(named).expanduser() if named else config_home() / FILE_NAME
+    if named and not own.is_file():
+        raise ConfigError(f"The settings file {own} does not exist. Correct the path in DEERFLOW_CONFIG.")
+    raw, unused = _read_yaml(own)
+    files = [own] if own.is_file() else []
+    variables = _read_dotenv(config_home()) | _read_dotenv(own.parent)
+
+    unapproved = None
+    found = None if named else _nearest(folder)
+    place = found.parent if found else folder
+    if not named and place != own.parent:
+        local, local_unused = _read_yaml(place / FILE_NAME)
+        local_variables = _read_dotenv(place)
+        request = trust.request_for(place, local, local_variables, user_settings=raw)
+        decision = trust.decision_on(request) if request else trust.APPROVED
+        if decision == trust.APPROVED:
+            raw, unused, variables = raw | local, unused + local_unused, variables | local_variables
+            files += [found] if found else []
+        elif decision is None:
+            unapproved = request
+
+    environment = variables | {name: value for name, value in os.environ.items() if value}
+    return Config(_convert(raw, environment, files), tuple(files), environment, unapproved, unused)
+
+
+def _nearest(folder: Path) -> Path | None:
+    return next((path for place in (folder, *folder.parents) if (path := place / FILE_NAME).is_file()), None)
+
+
+def _read_bytes(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise ConfigError(f"{path} is over 1 MB, which is too large for settings. Check the file.")
+        return path.read_bytes()
+    except OSError as error:
+        raise ConfigError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from None
+
+
+def _read_dotenv(folder: Path) -> dict[str, str]:
+    """The values never enter os.environ, where the user's own code and subprocesses would see them."""
+    if not (path := folder / ".env").is_file():
+        return {}
+    try:
+        text = _read_bytes(path).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise ConfigError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    values = dotenv_values(stream=io.StringIO(text, newline=None), interpolate=False)
+    return {name: value for name, value in values.items() if value}
+
+
+def _read_yaml(path: Path) -> tuple[dict[str, Any], tuple[str, ...]]:
+    if not path.is_file():
+        return {}, ()
+    try:
+        raw = yaml.safe_load(_read_bytes(path))
+        _check_size(raw, path)
+    except yaml.MarkedYAMLError as error:
+        # The library's own message quotes the line, which may hold a key.
+        line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise ConfigError(f"{path} is not valid YAML{line}: {error.problem}. Correct that line.") from None
+    except (yaml.YAMLError, RecursionError, ValueError):
+        raise ConfigError(f"{path} cannot be read as YAML. Save it as plain UTF-8 text.") from None
+    if raw is None:
+        return {}, ()
+    if not isinstance(raw, dict):
+        raise ConfigError(f"{path} must hold `name: value` settings, such as `models:`.")
+    raw = {str(key): value for key, value in raw.items() if value is not None}
+    return deerflow.translate(raw) if deerflow.recognises(raw) else (raw, ())
+
+
+def _check_size(raw: object, path: Path) -> None:
+    waiting, seen = [raw], 0
+    while waiting:
+        value = waiting.pop()
+        if (seen := seen + 1) + len(waiting) > MAX_VALUES:
+            raise ConfigError(f"{path} expands to over {MAX_VALUES:,} values. Check its YAML aliases.")
+        waiting += value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+
+
+def substitute(value: Any, environment: Mapping[str, str]) -> Any:
+    """An unset variable stays as written, and is an error only when something needs it."""
+    if isinstance(value, dict):
+        return {key: substitute(item, environment) for key, item in value.items()}
+    if isinstance(value, list):
+        return [substitute(item, environment) for item in value]
+    if name := trust.variable_in(value):
+        return environment.get(name, value)
+    return value
+
+
+def _model_entry(entry: Any) -> Any:
+    if not isinstance(entry, dict):
+        return entry
+    entry = {
+        "base_url" if key == "api_base" else key: item for key, item in entry.items() if item is not None
+    }
+    known = {key: item for key, item in entry.items() if key in ModelConfig.__struct_fields__}
+    others = {key: item for key, item in entry.items() if key not in known}
+    for key in others:
+        if near := difflib.get_close_matches(str(key), ModelConfig.__struct_fields__, 1, cutoff=0.85):
+            raise ConfigError(f"Unknown model setting `{key}`. Did you mean `{near[0]}`?")
+    names = {"name": entry.get("model"), "model": entry.get("name")}
+    return names | known | {"options": others}
+
+
+def _convert(raw: dict[str, Any], environment: Mapping[str, str], files: list[Path]) -> Settings:
+    raw = substitute(raw, environment)
+    if isinstance(raw.get("models"), list):
+        raw["models"] = [_model_entry(entry) for entry in raw["models"]]
+    try:
+        return msgspec.convert(raw, Settings, strict=False)
+    except msgspec.ValidationError as error:
+        problem = str(error).replace("`$.", "`").replace("Object contains unknown field", "unknown setting")
+        fix = "See docs/settings.md for what it takes."
+        if misspelt := re.search(r"unknown setting `(.*?)`", problem):
+            known = [name for section in Section.__subclasses__() for name in section.__struct_fields__]
+            if near := difflib.get_close_matches(misspelt[1], set(known) - {misspelt[1]}, 1):
+                fix = f"Did you mean `{near[0]}`?"
+        raise ConfigError(f"In {' or '.join(map(str, reversed(files)))}: {problem}. {fix}") from None

@@ -1,0 +1,292 @@
+"""Everything that can happen in a run. The stored log is a sequence of these, and nothing else."""
+
+import time
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct, field
+
+from deerflow_nb.options import Options
+from deerflow_nb.outputs import Failure, Output
+
+LEAD = "lead"
+
+Ending = Literal["completed", "stopped", "limit", "failed"]
+
+
+class Value(Struct, frozen=True, omit_defaults=True):
+    pass
+
+
+class ToolCall(Value, frozen=True):
+    id: str
+    name: str
+    arguments: dict[str, Any]
+    fault: str = ""  # what was wrong with the call as the model wrote it
+    echo: dict[str, Any] = {}  # signatures that go back to the model that sent them
+
+
+class Usage(Value, frozen=True):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    cost: float | None = 0.0  # US dollars; None when a price is unknown
+    estimated: bool = False  # some reply came without token counts
+
+    @property
+    def total_tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            self.cached_tokens + other.cached_tokens,
+            None if self.cost is None or other.cost is None else self.cost + other.cost,
+            self.estimated or other.estimated,
+        )
+
+
+class Todo(Value, frozen=True):
+    content: str
+    status: Literal["pending", "in_progress", "completed"] = "pending"
+
+
+class Evidence(Value, frozen=True):
+    kind: Literal["step", "profile", "prompt", "source"]
+    excerpt: str
+    run: str = ""  # of an earlier turn; empty for this one
+    step: str = ""
+
+
+class Claim(Value, frozen=True):
+    kind: Literal["number", "citation"]
+    text: str
+    start: int  # in the answer
+    supported: bool
+    evidence: Evidence | None = None
+    reason: str = ""  # why it is not supported
+
+
+class Base(Struct, frozen=True, kw_only=True, omit_defaults=True, tag=True):
+    at: float = field(default_factory=time.time)
+    agent: str = LEAD
+
+
+class RunStarted(Base, frozen=True):
+    thread: str
+    prompt: str
+    options: Options
+    history: tuple[str, ...] = ()  # the earlier turns, as run ids
+    model: str = ""
+    folder: str = ""
+    goal: str = ""
+
+
+class RunResumed(Base, frozen=True):
+    pass
+
+
+class SandboxReady(Base, frozen=True):
+    isolation: str
+
+
+class AgentQueued(Base, frozen=True):
+    kind: str
+    label: str
+    call: str = ""  # the `task` call behind it; empty for the product's own helpers
+    inherits: int = 0  # how many of the lead's messages it starts with
+
+
+class AgentStarted(Base, frozen=True):
+    pass
+
+
+class AgentFinished(Base, frozen=True):
+    status: Ending
+    result: str
+
+
+class Told(Base, frozen=True):
+    """A message in the user's role."""
+
+    text: str
+    reason: str = "prompt"
+    images: tuple[str, ...] = ()  # blobs
+
+
+class Requested(Base, frozen=True):
+    """The agent's conversation as it now stands went to a model."""
+
+    model: str
+    header: str  # blob with the rest of the request: system prompt, tools and settings
+
+
+class RequestFailed(Base, frozen=True):
+    error: str
+    usage: Usage = Usage()
+
+
+class Streamed(Base, frozen=True):
+    """Text on its way from a model or from running code. Shown, never stored."""
+
+    text: str
+    step: str = ""
+
+
+class Replied(Base, frozen=True):
+    model: str
+    text: str
+    calls: tuple[ToolCall, ...] = ()
+    usage: Usage = Usage()
+    cut: bool = False  # by the provider's length limit
+    echo: dict[str, Any] = {}  # reasoning fields that go back to the model that sent them
+
+
+class StepStarted(Base, frozen=True):
+    call: ToolCall
+
+
+class StepFinished(Base, frozen=True):
+    call: str
+    result: str  # as the model sees it
+    outputs: tuple[Output, ...] = ()
+    failure: Failure | None = None
+    wrote_files: bool = False
+
+
+class SandboxLost(Base, frozen=True):
+    """The process ended, and its variables with it."""
+
+
+class Compacted(Base, frozen=True):
+    summary: str
+    kept: int  # the latest messages, which stay as they are
+
+
+class TodosChanged(Base, frozen=True):
+    todos: tuple[Todo, ...]
+
+
+class Asked(Base, frozen=True):
+    id: str
+    kind: Literal["plan", "question", "approval"]
+    text: str
+    choices: tuple[str, ...] = ()
+
+
+class Answered(Base, frozen=True):
+    id: str
+    reply: str | None  # None: refused, or nobody was there
+
+
+class LimitsRaised(Base, frozen=True):
+    pass
+
+
+class InputRead(Base, frozen=True):
+    """The run saw a notebook variable's content, so it is stale once that changes."""
+
+    name: str
+    digest: str
+    summary: str
+    profile: str = ""
+
+
+class InputBound(Base, frozen=True):
+    name: str
+    digest: str
+
+
+class FileAttached(Base, frozen=True):
+    name: str  # under uploads/
+    digest: str
+    profile: str = ""
+
+
+class PackageInstalled(Base, frozen=True):
+    manager: str
+    packages: tuple[str, ...]
+
+
+class VariableShared(Base, frozen=True):
+    """A sub-agent's variable was given to the lead."""
+
+    name: str
+    lead_name: str
+    blob: str
+
+
+class VariableReturned(Base, frozen=True):
+    name: str
+    summary: str
+    blob: str = ""  # empty: it is the input of that name, unchanged
+
+
+class FileDelivered(Base, frozen=True):
+    name: str
+    blob: str
+    note: str = ""
+
+
+class Fingerprinted(Base, frozen=True):
+    """The data that the run left in the sandbox, to tell whether a rebuild comes out the same."""
+
+    digests: dict[str, str]
+
+
+class Noted(Base, frozen=True):
+    text: str
+    level: Literal["info", "warning"] = "info"
+
+
+class Progressed(Base, frozen=True):
+    """Shown, never stored."""
+
+    label: str
+    fraction: float | None = None
+
+
+class RunFinished(Base, frozen=True):
+    status: Ending
+    answer: str = ""
+    error: str = ""
+    claims: tuple[Claim, ...] = ()
+
+
+Event = (
+    RunStarted
+    | RunResumed
+    | SandboxReady
+    | AgentQueued
+    | AgentStarted
+    | AgentFinished
+    | Told
+    | Requested
+    | RequestFailed
+    | Streamed
+    | Replied
+    | StepStarted
+    | StepFinished
+    | SandboxLost
+    | Compacted
+    | TodosChanged
+    | Asked
+    | Answered
+    | LimitsRaised
+    | InputRead
+    | InputBound
+    | FileAttached
+    | PackageInstalled
+    | VariableShared
+    | VariableReturned
+    | FileDelivered
+    | Fingerprinted
+    | Noted
+    | Progressed
+    | RunFinished
+)
+Transient = Streamed | Progressed
+
+encode = msgspec.json.Encoder().encode
+decode = msgspec.json.Decoder(Event).decode

@@ -1,0 +1,177 @@
+"""A run's state: a fold of its events, and the only thing that views look at."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from deerflow_nb import events as ev
+from deerflow_nb.events import LEAD
+from deerflow_nb.outputs import Displayed
+
+Status = Literal["running", "waiting", "completed", "stopped", "limit", "failed"]
+Message = ev.Told | ev.Replied | ev.StepFinished | ev.Compacted
+
+LIVE_TEXT_CHARS = 2000
+
+
+@dataclass
+class Step:
+    number: int
+    agent: str
+    call: ev.ToolCall
+    started: float
+    thought: str = ""  # what the model wrote beside the call
+    live_text: str = ""
+    end: ev.StepFinished | None = None
+
+    @property
+    def code(self) -> str:
+        return str(self.call.arguments.get("code") or self.call.arguments.get("command") or "")
+
+    @property
+    def succeeded(self) -> bool:
+        return self.end is not None and self.end.failure is None
+
+    @property
+    def displays(self) -> list[Displayed]:
+        return [output for output in self.end.outputs if isinstance(output, Displayed)] if self.end else []
+
+
+@dataclass
+class Agent:
+    id: str
+    kind: str = LEAD
+    label: str = ""
+    call: str = ""
+    inherits: int = 0
+    status: Literal["queued", "running"] | ev.Ending = "running"
+    started: float | None = None
+    ended: float | None = None
+    result: str = ""
+    messages: list[Message] = field(default_factory=list)
+    last_reply: ev.Replied | None = None
+    draft: str = ""  # the reply so far
+    step: Step | None = None  # the latest
+    turns: int = 0
+    usage: ev.Usage = field(default_factory=ev.Usage)
+
+    def times_told(self, reason: str) -> int:
+        return sum(isinstance(message, ev.Told) and message.reason == reason for message in self.messages)
+
+
+@dataclass
+class RunState:
+    id: str
+    start: ev.RunStarted
+    end: ev.RunFinished | None = None
+    events: list[ev.Event] = field(default_factory=list)
+    agents: dict[str, Agent] = field(default_factory=lambda: {LEAD: Agent(LEAD)})
+    steps: dict[str, Step] = field(default_factory=dict)
+    todos: tuple[ev.Todo, ...] = ()
+    questions: dict[str, ev.Asked] = field(default_factory=dict)  # those still open
+    inputs: dict[str, ev.InputRead] = field(default_factory=dict)
+    attachments: dict[str, ev.FileAttached] = field(default_factory=dict)
+    variables: dict[str, ev.VariableReturned] = field(default_factory=dict)
+    files: dict[str, ev.FileDelivered] = field(default_factory=dict)
+    fingerprints: dict[str, str] = field(default_factory=dict)
+    notes: list[ev.Noted] = field(default_factory=list)
+    progress: ev.Progressed | None = None
+    isolation: str = ""
+    usage: ev.Usage = field(default_factory=ev.Usage)
+    turns: int = 0
+    allowances: int = 1  # how many times over the default limits may be spent
+
+    @classmethod
+    def fold(cls, run_id: str, events: Iterable[ev.Event]) -> "RunState":
+        start, *rest = events
+        assert isinstance(start, ev.RunStarted)
+        state = cls(run_id, start, events=[start])
+        for event in rest:
+            state.apply(event)
+        return state
+
+    @property
+    def status(self) -> Status:
+        return self.end.status if self.end else "waiting" if self.questions else "running"
+
+    @property
+    def answer(self) -> str:
+        return self.end.answer if self.end else ""
+
+    @property
+    def lead(self) -> Agent:
+        return self.agents[LEAD]
+
+    @property
+    def subagents(self) -> list[Agent]:
+        return [agent for agent in list(self.agents.values()) if agent.call]
+
+    def apply(self, event: ev.Event) -> None:
+        if not isinstance(event, ev.Transient):
+            self.events.append(event)
+        if isinstance(event, ev.AgentQueued):
+            self.agents[event.agent] = Agent(
+                event.agent, event.kind, event.label, event.call, event.inherits, "queued"
+            )
+        self._apply_to_agent(event, self.agents[event.agent])
+        self._apply_to_run(event)
+
+    def _apply_to_agent(self, event: ev.Event, agent: Agent) -> None:
+        if isinstance(event, Message):
+            agent.messages.append(event)
+        match event:
+            case ev.AgentStarted():
+                agent.status, agent.started = "running", agent.started or event.at
+            case ev.AgentFinished():
+                agent.status, agent.result, agent.ended = event.status, event.result, event.at
+            case ev.Streamed(step=""):
+                agent.draft += event.text
+            case ev.Streamed():
+                step = self.steps[event.step]
+                step.live_text = (step.live_text + event.text)[-LIVE_TEXT_CHARS:]
+            case ev.Replied() | ev.RequestFailed():
+                agent.draft = ""
+                agent.usage += event.usage
+                self.usage += event.usage
+                if isinstance(event, ev.Replied):
+                    agent.last_reply = event
+                    agent.turns += 1
+                    self.turns += 1
+            case ev.StepStarted(call=call):
+                reply = agent.last_reply
+                thought = reply.text if reply and reply.calls and reply.calls[0].id == call.id else ""
+                number = self.steps[call.id].number if call.id in self.steps else len(self.steps) + 1
+                agent.step = self.steps[call.id] = Step(number, agent.id, call, event.at, thought)
+            case ev.StepFinished():
+                self.steps[event.call].end = event
+
+    def _apply_to_run(self, event: ev.Event) -> None:
+        match event:
+            case ev.Progressed():
+                self.progress = event if event.label else None
+            case ev.SandboxReady():
+                self.isolation = event.isolation
+            case ev.TodosChanged():
+                self.todos = event.todos
+            case ev.Asked():
+                self.questions[event.id] = event
+            case ev.Answered():
+                self.questions.pop(event.id, None)
+            case ev.LimitsRaised():
+                self.allowances += 1
+            case ev.InputRead():
+                self.inputs[event.name] = event
+            case ev.FileAttached():
+                self.attachments[event.name] = event
+            case ev.VariableReturned():
+                self.variables[event.name] = event
+            case ev.FileDelivered():
+                self.files[event.name] = event
+            case ev.Fingerprinted():
+                self.fingerprints = event.digests
+            case ev.Noted():
+                self.notes.append(event)
+            case ev.RunResumed():
+                self.end, self.questions = None, {}
+            case ev.RunFinished():
+                self.end, self.questions, self.progress = event, {}, None

@@ -1,0 +1,93 @@
+"""Files named by their content, so that each is stored once."""
+
+import hashlib
+import os
+import shutil
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+import xxhash
+
+from deerflow_nb.errors import StoreError
+
+
+def digest_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
+
+
+class Blobs:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        folder.mkdir(mode=0o700, exist_ok=True)
+
+    def path(self, digest: str) -> Path:
+        # Digests also come from recordings that other people wrote.
+        if len(digest) != 32 or not digest.isalnum():
+            raise StoreError(f"`{digest[:40]}` is not the name of a stored file. The recording is damaged.")
+        return self.folder / digest
+
+    def has(self, digest: str) -> bool:
+        return self.path(digest).is_file()
+
+    def read(self, digest: str) -> bytes:
+        return self.path(digest).read_bytes()
+
+    def put(self, content: bytes) -> str:
+        digest = xxhash.xxh3_128_hexdigest(content)
+        self.write(digest, lambda file: file.write(content))
+        return digest
+
+    def write(self, digest: str, fill: Callable[[BinaryIO], object]) -> Path:
+        """Store content whose digest is known. Nothing is written if it is here already."""
+        try:
+            os.utime(self.path(digest))  # marks it as recently used
+        except FileNotFoundError:
+            with self.scratch() as scratch:
+                with scratch.open("wb") as file:
+                    fill(file)
+                self._keep(scratch, digest)
+        return self.path(digest)
+
+    def copy_in(self, source: Path, digest: str) -> str:
+        """Store a file that had this digest a moment ago, and return the digest of what was stored."""
+        with suppress(FileNotFoundError):
+            os.utime(self.path(digest))
+            return digest
+        with self.scratch() as scratch:
+            shutil.copyfile(source, scratch)
+            return self.adopt(scratch)
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A name for a new file, which is removed unless it is adopted."""
+        path = self.folder / f"{uuid.uuid4().hex}.part"
+        try:
+            yield path
+        finally:
+            path.unlink(missing_ok=True)
+
+    def adopt(self, scratch: Path) -> str:
+        digest = digest_of(scratch)
+        self._keep(scratch, digest)
+        return digest
+
+    def _keep(self, scratch: Path, digest: str) -> None:
+        scratch.chmod(0o400)
+        scratch.replace(self.path(digest))
+
+    def trim(self, max_bytes: int, spare: Iterable[str] = ()) -> None:
+        """Remove the least recently used files until the rest fit."""
+        spared, total = set(spare), 0
+        files = []
+        for entry in os.scandir(self.folder):
+            with suppress(FileNotFoundError):
+                files.append((entry.stat(), entry.name))
+        for stat, name in sorted(files, key=lambda file: -file[0].st_mtime):
+            if total + stat.st_size > max_bytes and name not in spared and not name.endswith(".part"):
+                (self.folder / name).unlink(missing_ok=True)
+            else:
+                total += stat.st_size

@@ -1,0 +1,50 @@
+"""Everything under DEERFLOW_HOME, readable by its owner only."""
+
+import functools
+from pathlib import Path
+
+import xxhash
+from filelock import BaseFileLock, FileLock, Timeout
+
+from deerflow_nb.errors import StoreError
+from deerflow_nb.store.blobs import Blobs
+from deerflow_nb.store.database import Database
+from deerflow_nb.store.logs import Logs
+from deerflow_nb.store.threads import Threads
+
+
+class Store:
+    def __init__(self, home: Path) -> None:
+        self.home = home
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for name in ("threads", "locks"):
+            (home / name).mkdir(mode=0o700, exist_ok=True)
+        self.database = Database(home / "deerflow.sqlite")
+        self.logs = Logs(self.database)
+        self.threads = Threads(self.database)
+        self.blobs = Blobs(home / "blobs")  # what runs made
+        self.inputs = Blobs(home / "inputs")  # copies of the user's data, capped in size
+
+    def thread_folder(self, thread_id: str) -> Path:
+        # Callers choose thread ids, so an id is never used as a path.
+        return self.home / "threads" / xxhash.xxh3_64_hexdigest(thread_id.encode())
+
+    def claim(self, name: str) -> BaseFileLock | None:
+        """Hold a name against all other holders until released. A killed process lets go."""
+        path = self.home / "locks" / xxhash.xxh3_64_hexdigest(name.encode())
+        lock = FileLock(path, blocking=False, thread_local=False, mode=0o600)
+        try:
+            lock.acquire()
+        except Timeout:
+            return None
+        return lock
+
+
+@functools.cache
+def open_store(home: Path) -> Store:
+    try:
+        return Store(home)
+    except OSError as error:
+        raise StoreError(
+            f"Cannot use {home}: {error.strerror}. Set DEERFLOW_HOME to a folder of yours."
+        ) from None

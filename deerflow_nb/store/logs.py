@@ -1,0 +1,98 @@
+"""Run logs: append an event durably, fold it into the state, and tell whoever is watching."""
+
+import json
+from collections.abc import Callable, Iterable
+
+import msgspec
+import xxhash
+
+from deerflow_nb import events as ev
+from deerflow_nb.config.secrets import Secrets
+from deerflow_nb.errors import StoreError
+from deerflow_nb.state import RunState
+from deerflow_nb.store.database import Database
+
+
+def question_key(prompt: str) -> str:
+    return xxhash.xxh3_128_hexdigest(prompt.strip().encode(errors="replace"))
+
+
+class RunLog:
+    """The one writer of a run."""
+
+    def __init__(self, database: Database, state: RunState, secrets: Secrets) -> None:
+        self._db = database
+        self._secrets = secrets
+        self.state = state
+        self.watchers: list[Callable[[ev.Event], None]] = []
+
+    def emit(self, event: ev.Event) -> None:
+        if not isinstance(event, ev.Transient):
+            # The state folds what was stored, so requests and views are as free of keys as the log is.
+            body = _encoded(event, self._secrets)
+            event = ev.decode(body)
+            row = (self.state.id, len(self.state.events), body.decode())
+            if isinstance(event, ev.RunFinished | ev.RunResumed):
+                status = event.status if isinstance(event, ev.RunFinished) else "running"
+                with self._db.transaction():
+                    self._db.execute("INSERT INTO events VALUES (?, ?, ?)", row)
+                    self._db.execute("UPDATE runs SET status = ? WHERE id = ?", (status, self.state.id))
+            else:
+                self._db.execute("INSERT INTO events VALUES (?, ?, ?)", row)
+        self.show(event)
+
+    def show(self, event: ev.Event) -> None:
+        self.state.apply(event)
+        for watcher in list(self.watchers):
+            watcher(event)
+
+
+def _encoded(event: ev.Event, secrets: Secrets) -> bytes:
+    try:
+        return secrets.hide_in_json(ev.encode(event))
+    except UnicodeEncodeError:  # half of a surrogate pair, which data and models both produce
+        text = json.dumps(msgspec.to_builtins(event), ensure_ascii=False)
+        return secrets.hide_in_json(text.encode(errors="replace"))
+
+
+class Logs:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def create(self, run_id: str, start: ev.RunStarted, secrets: Secrets) -> RunLog:
+        state = RunState.fold(run_id, [ev.decode(_encoded(start, secrets))])
+        self.add(state)
+        return RunLog(self._db, state, secrets)
+
+    def add(self, state: RunState) -> None:
+        start = state.start
+        with self._db.transaction():
+            self._db.execute(
+                "INSERT INTO runs VALUES (?, ?, ?, ?, ?)",
+                (state.id, start.thread, question_key(start.prompt), state.status, start.at),
+            )
+            for number, event in enumerate(state.events):
+                body = ev.encode(event).decode()
+                self._db.execute("INSERT INTO events VALUES (?, ?, ?)", (state.id, number, body))
+
+    def reopen(self, run_id: str, secrets: Secrets) -> RunLog:
+        return RunLog(self._db, self.load(run_id), secrets)
+
+    def load(self, run_id: str) -> RunState:
+        rows = self._db.execute("SELECT body FROM events WHERE run = ? ORDER BY seq", (run_id,))
+        if not rows:
+            raise StoreError(f"There is no run `{run_id}`. `threads` lists what is stored.")
+        return RunState.fold(run_id, (ev.decode(body) for (body,) in rows))
+
+    def status(self, run_id: str) -> str | None:
+        rows = self._db.execute("SELECT status FROM runs WHERE id = ?", (run_id,))
+        return rows[0][0] if rows else None
+
+    def starts(self, prompt: str) -> Iterable[tuple[str, ev.RunStarted]]:
+        """How each completed run of this question began, newest first."""
+        rows = self._db.execute(
+            "SELECT id, body FROM runs JOIN events ON run = id AND seq = 0 "
+            "WHERE question = ? AND status = 'completed' ORDER BY started DESC",
+            (question_key(prompt),),
+        )
+        return ((run_id, ev.decode(body)) for run_id, body in rows)

@@ -1,0 +1,90 @@
+"""Threads: conversations, each an ordered list of turns."""
+
+import time
+import uuid
+from collections.abc import Collection
+from typing import NamedTuple
+
+from deerflow_nb.store.database import Database
+
+
+class Thread(NamedTuple):
+    id: str
+    title: str
+    folder: str
+    notebook: str
+    goal: str
+    created: float
+    updated: float
+
+
+class Turn(NamedTuple):
+    position: int
+    cell: str
+    run: str
+    at: float
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex[:12]
+
+
+class Threads:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def ensure(self, thread_id: str, folder: str, notebook: str = "") -> None:
+        now = time.time()
+        self._db.execute(
+            "INSERT INTO threads VALUES (?, '', ?, ?, '', ?, ?) ON CONFLICT DO NOTHING",
+            (thread_id, folder, notebook, now, now),
+        )
+
+    def get(self, thread_id: str) -> Thread | None:
+        rows = self._db.execute("SELECT * FROM threads WHERE id = ?", (thread_id,))
+        return Thread(*rows[0]) if rows else None
+
+    def recent(self, limit: int) -> list[Thread]:
+        rows = self._db.execute(
+            "SELECT * FROM threads WHERE title != '' ORDER BY updated DESC LIMIT ?", (limit,)
+        )
+        return [Thread(*row) for row in rows]
+
+    def of_notebook(self, notebook: str) -> str | None:
+        rows = self._db.execute(
+            "SELECT id FROM threads WHERE notebook = ? ORDER BY created DESC LIMIT 1", (notebook,)
+        )
+        return rows[0][0] if rows else None
+
+    def set_goal(self, thread_id: str, goal: str) -> None:
+        self._db.execute("UPDATE threads SET goal = ? WHERE id = ?", (goal, thread_id))
+
+    def turns(self, thread_id: str) -> list[Turn]:
+        rows = self._db.execute(
+            "SELECT position, cell, run, at FROM turns WHERE thread = ? ORDER BY position", (thread_id,)
+        )
+        return [Turn(*row) for row in rows]
+
+    def turns_before(self, thread_id: str, cell: str) -> list[Turn]:
+        """A cell that has a turn keeps its place; a new cell comes last."""
+        turns = self.turns(thread_id)
+        return turns[: next((index for index, turn in enumerate(turns) if turn.cell == cell), None)]
+
+    def put_turn(self, thread_id: str, cell: str, run_id: str, prompt: str) -> None:
+        now, title = time.time(), " ".join(prompt.split())[:80]
+        with self._db.transaction():
+            turns = self.turns(thread_id)
+            last = turns[-1].position if turns else 0
+            position = next((turn.position for turn in turns if turn.cell == cell), last + 1)
+            self._db.execute("DELETE FROM turns WHERE thread = ? AND cell = ?", (thread_id, cell))
+            self._db.execute(
+                "INSERT INTO turns VALUES (?, ?, ?, ?, ?)", (thread_id, position, cell, run_id, now)
+            )
+            self._db.execute(
+                "UPDATE threads SET updated = ?, title = CASE title WHEN '' THEN ? ELSE title END WHERE id = ?",
+                (now, title, thread_id),
+            )
+
+    def drop_turns(self, thread_id: str, cells: Collection[str]) -> None:
+        for cell in cells:
+            self._db.execute("DELETE FROM turns WHERE thread = ? AND cell = ?", (thread_id, cell))
