@@ -169,14 +169,24 @@ def _split_masked(value: Any) -> Node:
     fill = None if value._fill_value is None else value.fill_value
     if repr(fill) == repr(np.ma.MaskedArray(np.empty(0, value.dtype)).fill_value):
         fill = None
-    return Node("array.masked", value.data, np.ma.getmaskarray(value), fill, bool(value.hardmask))
+    return Node("array.masked", value.data, np.ma.getmask(value), fill, bool(value.hardmask))
 
 
 @builds("array.masked")
-def _build_masked(data: Array, mask: Array, fill: object, hard: bool) -> object:
-    require(mask.shape == data.shape, "a mask does not fit its array")
+def _build_masked(data: Array, mask: Array | np.bool_, fill: Any, hard: bool) -> object:
+    require(mask is np.ma.nomask or mask.shape == data.shape, "a mask does not fit its array")
     require(not isinstance(fill, range), "a fill value is malformed")
     return np.ma.MaskedArray(data, mask, hard_mask=hard, fill_value=fill)
+
+
+@splits(type(np.ma.masked))
+def _split_masked_constant(value: object) -> Node:
+    return Node("masked")
+
+
+@builds("masked")
+def _build_masked_constant() -> object:
+    return np.ma.masked
 
 
 @splits(*_SCALARS)

@@ -113,7 +113,11 @@ def _split_times(array: Any) -> Node:
 def _build_times(ticks: Array, zone: tzinfo | None) -> object:
     require(ticks.dtype.kind in "mM", "a time column holds other things")
     array: Any = pd.array(ticks, dtype=ticks.dtype, copy=False)
-    return array if zone is None else array.view(pd.DatetimeTZDtype(array.unit, zone))
+    if zone is None:
+        return array
+    require(ticks.dtype == np.dtype(f"M8[{array.unit}]"), "a time column has a bad unit")
+    # The public `view` reads every unit as nanoseconds in pandas 2.1.
+    return _arrays.DatetimeArray._simple_new(ticks, dtype=pd.DatetimeTZDtype(array.unit, zone))
 
 
 @splits(_arrays.PeriodArray)
@@ -124,7 +128,7 @@ def _split_periods(array: Any) -> Node:
 @builds("column.periods")
 def _build_periods(ordinals: Array, freq: pd.offsets.BaseOffset) -> object:
     require(ordinals.dtype == np.int64, "a period column holds other things")
-    return _arrays.PeriodArray(ordinals, dtype=pd.PeriodDtype(freq))
+    return _arrays.PeriodArray(ordinals, dtype=pd.PeriodDtype(freq))  # type: ignore[arg-type]
 
 
 @splits(_arrays.IntervalArray)
@@ -157,9 +161,25 @@ def _split_sparse(array: Any) -> Node:
 @builds("column.sparse")
 def _build_sparse(length: int, positions: Array, present: Array, fill: Any, kind: str) -> object:
     require(length >= 0 and positions.ndim == 1 and positions.shape == present.shape, "sparse data is wrong")
-    index: Any = IntIndex(length, positions)
+    index: Any = IntIndex(length, positions)  # type: ignore[call-arg]
     index = index.to_block_index() if kind == "block" else index
     return _arrays.SparseArray._simple_new(present, index, pd.SparseDtype(present.dtype, fill))
+
+
+def split_column_dtype(dtype: Any) -> Node:
+    """Take apart a pandas dtype, as found in `frame.dtypes`, by way of an empty column."""
+    try:
+        empty = pd.array([], dtype=dtype)
+    except (TypeError, ValueError, NotImplementedError) as error:
+        raise UnsupportedError(f"the dtype {dtype}") from error
+    if repr(empty.dtype) != repr(dtype):
+        raise UnsupportedError(f"the incomplete dtype {dtype}")
+    return Node("column.dtype", empty)
+
+
+@builds("column.dtype")
+def _build_column_dtype(empty: Array | ExtensionArray) -> object:
+    return empty.dtype
 
 
 @splits(_arrays.NumpyExtensionArray)

@@ -8,10 +8,12 @@ import pandas as pd
 
 from deerflow_nb.data.arrays import split_dtype
 from deerflow_nb.data.columns import (
+    MAX_LABEL_RANGE,
     ExtensionArray,
     check_column,
     check_labels,
     expanded,
+    split_column_dtype,
     split_strings,
     values_of,
 )
@@ -94,12 +96,20 @@ def _build_range_index(name: Any, labels: range) -> object:
 @splits(pd.Index, pd.CategoricalIndex, pd.IntervalIndex, pd.PeriodIndex, pd.DatetimeIndex, pd.TimedeltaIndex)
 def _split_index(index: Any) -> Node:
     freq = index.freq if isinstance(index, pd.DatetimeIndex | pd.TimedeltaIndex) else None
+    if _is_long_and_sparse(index):
+        raise UnsupportedError("a long sparse index")
     return Node("index", index.name, values_of(index), freq)
+
+
+def _is_long_and_sparse(labels: Any) -> bool:
+    """Such labels take no room in a packet, yet are expanded when they are used."""
+    return isinstance(labels.dtype, pd.SparseDtype) and len(labels) > MAX_LABEL_RANGE
 
 
 @builds("index")
 def _build_index(name: Any, values: Array | ExtensionArray, freq: pd.offsets.BaseOffset | None) -> object:
     check_column(values)
+    require(not _is_long_and_sparse(values), "an index claims too many rows")
     index: Any = pd.Index(values, dtype=values.dtype, name=name, copy=False, tupleize_cols=False)
     if freq is not None:
         require(isinstance(index, pd.DatetimeIndex | pd.TimedeltaIndex), "an index cannot have a frequency")
@@ -129,6 +139,8 @@ def _split_family(value: Any) -> Node:
     kind = type(value)
     if issubclass(kind, np.dtype):
         return split_dtype(value)
+    if issubclass(kind, pd.api.extensions.ExtensionDtype) and kind.__module__.startswith("pandas"):
+        return split_column_dtype(value)
     if issubclass(kind, tzinfo):
         return split_zone(value)
     if issubclass(kind, ExtensionArray) and type(value.dtype) is pd.StringDtype:

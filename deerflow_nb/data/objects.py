@@ -14,6 +14,7 @@ from deerflow_nb.data.tree import Array, Node, builds, require, splits
 _NUMBERS: dict[type, type] = {bool: np.bool_, int: np.int64, float: np.float64}
 _CONSTANTS = (type(None), type(pd.NA), type(pd.NaT))
 _BULK = (str, bytes, *_NUMBERS, date, Decimal, *_CONSTANTS)
+_PROBE_SIZE = 20_000
 
 
 class _Groups(dict[type, int]):
@@ -65,8 +66,19 @@ def _build_objects(*items: object) -> Array:
 
 @builds("objects.text")
 def _build_text(text: pa.LargeStringArray | pa.LargeBinaryArray) -> Array:
-    items: Array = text.to_numpy(zero_copy_only=False, writable=True)
+    items: Array
+    if len(text) > _PROBE_SIZE and not text.null_count and _repeats(text):
+        # One Python object for each distinct value is several times quicker and smaller.
+        coded = text.dictionary_encode()
+        items = coded.dictionary.to_numpy(zero_copy_only=False)[coded.indices.to_numpy()]
+    else:
+        items = text.to_numpy(zero_copy_only=False, writable=True)
     return items
+
+
+def _repeats(text: Any) -> bool:
+    probe = text.take(np.arange(0, len(text), len(text) // _PROBE_SIZE))
+    return len(probe.unique()) < 0.9 * len(probe)
 
 
 @builds("objects.numbers")
@@ -90,12 +102,15 @@ def _build_decimals(text: pa.LargeStringArray) -> Array:
 
 
 @builds("objects.mixed")
-def _build_mixed(groups: Array, *parts: int | Array) -> Array:
+def _build_mixed(groups: Array, *parts: Any) -> Array:
     require(groups.ndim == 1 and len(parts) <= 2 * len(_BULK) + 2, "an object array is malformed")
     items, unfilled = np.empty(len(groups), object), np.ones(len(groups), bool)
     for group, members in zip(parts[::2], parts[1::2], strict=True):
-        require(type(group) is int and getattr(members, "dtype", None) == np.dtype("O"), "a group is wrong")
+        require(type(group) is int and type(members) is np.ndarray, "a group is malformed")
         chosen = groups == group
+        # Only a constant such as None may stand for a whole group.
+        fits = len(members) == np.count_nonzero(chosen) or type(members[0]) in _CONSTANTS
+        require(fits and members.dtype == np.dtype("O"), "a group does not fit its array")
         items[chosen] = members
         unfilled[chosen] = False
     require(not unfilled.any(), "an object array has holes")

@@ -148,8 +148,8 @@ def _split_period(value: pd.Period) -> Node:
 
 
 @builds("Period")
-def _build_period(ordinal: int, freq: pd.offsets.BaseOffset) -> pd.Period:
-    return pd.Period(ordinal=ordinal, freq=freq)
+def _build_period(ordinal: int, freq: pd.offsets.BaseOffset) -> object:
+    return pd.Period(ordinal=ordinal, freq=freq)  # type: ignore[call-overload]
 
 
 @splits(*_OFFSETS.values())

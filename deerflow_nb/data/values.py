@@ -22,9 +22,10 @@ def set_order(item: Any) -> str:
         return f"({','.join(map(set_order, item))})"
     if isinstance(item, frozenset):
         return f"{{{','.join(sorted(map(set_order, item)))}}}"
-    if type(item).__repr__ is object.__repr__:  # which shows only an address
-        return f"{type(item).__name__}:{getattr(item, '__dict__', '')}"
-    return f"{type(item).__name__}:{hex(item) if type(item) is int else repr(item)}"
+    kind: Any = type(item)
+    if kind.__repr__ is object.__repr__:  # which shows only an address
+        return f"{kind.__name__}:{getattr(item, '__dict__', '')}"
+    return f"{kind.__name__}:{hex(item) if kind is int else repr(item)}"
 
 
 @splits(list, tuple)

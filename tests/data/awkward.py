@@ -31,7 +31,7 @@ def arrow(items, kind):
 
 def columns():
     """Series of ROWS rows, whose first two values differ."""
-    days = pd.Series(pd.to_datetime(["2024-03-30", "2024-03-31", None, "1969-01-01"]))
+    days = pd.Series(pd.to_datetime(["2023-12-30", "2024-03-31", None, "1969-01-01"]))
     text = ["a", "é万😀", None, ""]
     paris = pd.Timestamp("2024-07-01", tz="Europe/Paris")
     pair = pa.struct([("x", pa.int8()), ("y", pa.list_(pa.string()))])
@@ -157,6 +157,8 @@ def other_values():
         "unique labels": table.set_flags(allows_duplicate_labels=False),
         "wide": pd.DataFrame({f"{name}{n}": column for n in range(2) for name, column in COLUMNS.items()}),
         "all null": pd.DataFrame({"a": arrow([None], pa.null()), "b": arrow([None], pa.int8())}),
+        "dtypes": pd.DataFrame(COLUMNS).dtypes,
+        "repeated text": objects(*["a", "b"] * 15_000, None).to_numpy(),
         "matrix": np.arange(6.0).reshape(2, 3),
         "fortran": np.asfortranarray(np.arange(6).reshape(2, 3)),
         "strided": np.arange(24).reshape(4, 6)[::2, ::-3],
@@ -213,7 +215,7 @@ def assert_same(got, want):
     if isinstance(want, pd.DataFrame):
         pd.testing.assert_frame_equal(got, want, check_exact=True, check_index_type=True)
         assert_same([got.index, got.columns, got.attrs], [want.index, want.columns, want.attrs])
-        for number in np.flatnonzero([dtype == np.dtype("O") for dtype in want.dtypes]):
+        for number in range(want.shape[1]):
             assert_same(list(got.iloc[:, number]), list(want.iloc[:, number]))
     elif isinstance(want, pd.Series):
         assert_same([got.name, got.attrs, got.to_frame(0)], [want.name, want.attrs, want.to_frame(0)])
