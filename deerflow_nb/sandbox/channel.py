@@ -33,6 +33,7 @@ class _Display(Struct, tag_field="kind", tag="display"):
 class _Fault(Struct):
     name: Annotated[str, Meta(max_length=100)]
     message: Annotated[str, Meta(max_length=frames.MAX_FAILURE_CHARACTERS)]
+    line: Annotated[int, Meta(ge=0, le=2**31)] = 0
 
 
 class _Reply(Struct, tag_field="kind", tag="reply"):
@@ -139,7 +140,7 @@ class Channel:
         message += "Variables are kept." if self.alive else _LOST
         if stopped and stopped.name == "KeyboardInterrupt":
             message += "\n" + stopped.message.rpartition("\n")[0]  # the line it had reached
-        return Failure("TimeLimit", message.strip())
+        return Failure("TimeLimit", message.strip(), stopped.line if stopped else 0)
 
     async def _interrupt(self, exchange: Exchange, grace: float) -> None:
         def give_up() -> None:
@@ -190,7 +191,7 @@ class Channel:
             else:
                 exchange.value, exchange.payload = message.value, payload
                 fault = message.failure
-                self._finish(Failure(fault.name, fault.message) if fault else None)
+                self._finish(Failure(fault.name, fault.message, fault.line) if fault else None)
 
     def _finish(self, failure: Failure | None) -> None:
         if self._current:

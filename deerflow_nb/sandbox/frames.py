@@ -27,9 +27,10 @@ def pack(message: Message, payload: bytes = b"") -> bytes:
     return LENGTHS.pack(len(body), len(payload)) + body + payload
 
 
-def failed(name: str, message: str) -> Message:
+def failed(name: str, message: str, line: int = 0) -> Message:
     """The reply to a request that did not succeed."""
-    return {"kind": "reply", "failure": {"name": name[:100], "message": message[:MAX_FAILURE_CHARACTERS]}}
+    failure = {"name": name[:100], "message": message[:MAX_FAILURE_CHARACTERS], "line": line}
+    return {"kind": "reply", "failure": failure}
 
 
 class Link:

@@ -1,7 +1,9 @@
 """Starts a sandbox on the back end that the settings name."""
 
+import sys
+
 from deerflow_nb.errors import SandboxError
-from deerflow_nb.sandbox.local.mechanisms import mechanisms
+from deerflow_nb.sandbox.local.mechanisms import choose, mechanisms
 from deerflow_nb.sandbox.protocol import Sandbox, SandboxSpec
 
 __all__ = ["mechanisms", "start_sandbox"]
@@ -14,6 +16,8 @@ async def start_sandbox(spec: SandboxSpec) -> Sandbox:
             f"This version has no {spec.config.backend} sandbox. "
             "Set `sandbox: {backend: auto}` in deerflow.yaml."
         )
+    if sys.platform == "win32":
+        choose(spec.config)  # raises, naming the fixes, before the import below can fail
     from deerflow_nb.sandbox.local.launch import start_local
 
     return await start_local(spec)

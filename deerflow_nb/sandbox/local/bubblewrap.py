@@ -51,6 +51,9 @@ def command(view: View, folders: Folders, network: bool) -> list[str]:
         words.append("--share-net")
     for destination, how in sorted(mounts, key=lambda mount: mount[0]):  # parents first
         words += [*how, destination]
-    for path in (*masked, "/dev", "/proc", "/"):  # what is written to a tmpfs would escape every limit
+    for path in (
+        *masked,
+        *map(Path, ("/dev", "/proc", "/")),
+    ):  # what is written to a tmpfs would escape every limit
         words += ["--remount-ro", path]
     return [*map(str, words), "--chdir", str(folders.files)]

@@ -5,9 +5,9 @@ import functools
 import hashlib
 import importlib.util
 import shutil
+import site
 import subprocess
 import sys
-import tempfile
 import threading
 from pathlib import Path
 
@@ -15,8 +15,17 @@ import platformdirs
 
 FONT_FOLDERS = ("/usr/share/fonts", "/usr/local/share/fonts", "/Library/Fonts", "/var/cache/fontconfig")
 
-# Importing also leaves bytecode behind, which a sandbox cannot write and some installers skip.
-_BUILD = "import os; os.nice(19); import matplotlib.pyplot, matplotlib.backends.backend_agg, pandas, IPython"
+# The builder itself puts the list in place, so that it counts even if the notebook ends first.
+# Its other imports leave bytecode behind, which a sandbox cannot write and some installers skip.
+_BUILD = """\
+import os, sys, tempfile
+os.nice(19)
+with tempfile.TemporaryDirectory(dir=os.getcwd()) as home:
+    os.environ.update(HOME=home, MPLCONFIGDIR=f"{home}/fonts")
+    import matplotlib.font_manager
+    os.rename(f"{home}/fonts", sys.argv[1])
+    import matplotlib.pyplot, matplotlib.backends.backend_agg, pandas
+"""
 
 
 def seed(config_folder: Path) -> None:
@@ -42,20 +51,12 @@ def _build_in_background(cache: Path) -> None:
 
 
 def _build(cache: Path) -> None:
-    import site
-
-    with contextlib.suppress(OSError, subprocess.SubprocessError), tempfile.TemporaryDirectory() as empty:
+    with contextlib.suppress(OSError, subprocess.SubprocessError):
         cache.parent.mkdir(parents=True, exist_ok=True)
-        # The builder itself puts the result in place, so that it counts even if this process ends first.
-        script = (
-            f"import os, shutil, tempfile; draft = tempfile.mkdtemp(dir={str(cache.parent)!r})\n"
-            f"os.environ.update(MPLCONFIGDIR=draft, HOME=draft)\ntry:\n {_BUILD}\n"
-            f" os.rename(draft, {str(cache)!r})\nfinally:\n shutil.rmtree(draft, ignore_errors=True)"
-        )
         subprocess.run(
-            [sys.executable, "-P", "-c", script],
+            [sys.executable, "-P", "-c", _BUILD, str(cache)],
             env={"PATH": "/usr/local/bin:/usr/bin:/bin", "PYTHONUSERBASE": site.getuserbase()},
-            cwd=empty,
+            cwd=cache.parent,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=120,

@@ -3,14 +3,11 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from deerflow_nb.sandbox.local import confine, seccomp
 from deerflow_nb.sandbox.local.folders import Folders
+from deerflow_nb.sandbox.local.plan import Ruleset
 from deerflow_nb.sandbox.local.view import View
-
-if TYPE_CHECKING:
-    from deerflow_nb.sandbox.local.plan import Ruleset
 
 EXECUTE, WRITE_FILE, READ_FILE, READ_FOLDER = 1, 2, 4, 8
 MAKE_DEVICES = 1 << 6 | 1 << 11
@@ -34,7 +31,7 @@ def obstacle() -> str:
     return seccomp.obstacle() or ("" if abi() else "this kernel lacks it, or has it turned off")
 
 
-def ruleset(view: View, folders: Folders, version: int) -> "Ruleset":
+def ruleset(view: View, folders: Folders, version: int) -> Ruleset:
     handled = (1 << (15 if version >= ABI_TRUNCATE else 14 if version >= ABI_REFER else 13)) - 1
     readable = [part for path in view.readable for part in _without(path, view.hidden)]
     rights = dict.fromkeys((*readable, *folders.read_only, *map(Path, MACHINE_FACTS)), READ)

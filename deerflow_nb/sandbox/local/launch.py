@@ -123,11 +123,12 @@ async def _check(session: Session, folders: Folders, network: bool) -> None:
             found = await session.breaches(str(folders.own / "canary"), str(folders.inbox / "canary"), port)
     except (SandboxError, OSError) as error:
         raise SandboxError(
-            f"The sandbox ({session.isolation}) did not start: {error} `%deerflow doctor` lists the mechanisms, "
-            "and `sandbox: {mechanism: ...}` in deerflow.yaml picks another."
+            f"The sandbox ({session.isolation}) did not start: {error} "
+            "`%deerflow doctor` lists the mechanisms, and `sandbox: {mechanism: ...}` in deerflow.yaml picks another."
         ) from None
     if found:
         raise SandboxError(
-            f"The sandbox ({session.isolation}) failed its isolation check: code could {' and '.join(found)}. "
+            f"The sandbox ({session.isolation}) failed its isolation check: "
+            f"code could {' and '.join(found)}. "
             "Nothing was run. Pick another with `sandbox: {mechanism: ...}` in deerflow.yaml."
         )

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from deerflow_nb.config.settings import SandboxConfig
 from deerflow_nb.errors import SandboxError
+from deerflow_nb.sandbox.local import bubblewrap, landlock, seatbelt
 
 UNISOLATED = "none"
 
@@ -34,8 +35,6 @@ def choose(config: SandboxConfig) -> str:
 
 
 def _candidates(config: SandboxConfig) -> dict[str, Callable[[], str]]:
-    from deerflow_nb.sandbox.local import bubblewrap, landlock, seatbelt
-
     known = {"bubblewrap": bubblewrap.obstacle, "landlock": landlock.obstacle, "seatbelt": seatbelt.obstacle}
     usual = ["seatbelt"] if sys.platform == "darwin" else ["bubblewrap", "landlock"]
     return {name: known[name] for name in (usual if config.mechanism == "auto" else [config.mechanism])}

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import signal
 import sys
 
 from deerflow_nb.outputs import Failure
@@ -47,7 +48,7 @@ class LocalTransport:
         if self._warden.returncode is None:
             # Not `terminate`, which may reap the warden behind asyncio's back and lose its exit status.
             with contextlib.suppress(ProcessLookupError):
-                os.kill(self._warden.pid, 15)
+                os.kill(self._warden.pid, signal.SIGTERM)
 
     async def wait(self) -> Failure | None:
         self._stdin.close()

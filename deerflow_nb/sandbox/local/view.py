@@ -107,8 +107,12 @@ def _editable_packages() -> Iterator[tuple[str, Path]]:
 
 
 def _source_roots() -> Iterator[Path]:
-    """Folders that a .pth file puts on the path. Each may be a whole project."""
-    for folder in site_folders():
+    """Folders that PYTHONPATH or a .pth file puts on the path. Each may be a whole project."""
+    installed = site_folders()
+    for path in map(Path, os.environ.get("PYTHONPATH", "").split(os.pathsep)):
+        if path.is_absolute() and path not in installed:
+            yield path
+    for folder in installed:
         for file in folder.glob("*.pth"):
             lines = file.read_text(errors="replace").splitlines() if os.access(file, os.R_OK) else []
             for line in map(str.strip, lines):

@@ -33,6 +33,17 @@ def describe(error: BaseException, namespace: dict[str, Any]) -> str:
     return "\n".join(filter(None, lines))
 
 
+def cell_line(error: BaseException, code: str) -> int:
+    """The line of the cell's top-level code that was running, or zero."""
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        if frame.f_code.co_filename.startswith(CELL_PREFIX):
+            # IPython drops blank lines at the top, and runs a cell magic's body as a cell of its own.
+            blank = sum(1 for _ in itertools.takewhile(lambda text: not text.strip(), code.splitlines()))
+            is_plain = frame.f_code.co_name == "<module>" and not code.lstrip().startswith("%%")
+            return line + blank if is_plain else 0
+    return 0
+
+
 def _place(frame: FrameType, line: int) -> str:
     code = frame.f_code
     within = "" if code.co_name.startswith("<") else f", in {code.co_name}"

@@ -13,6 +13,11 @@ WORKING_FOLDERS = ("workspace", "outputs")
 MAX_DELIVERABLES = 10_000
 
 
+# Where the host keeps Python or the thread under /tmp, the sandbox's own /tmp starts with their mount points.
+_TEMPORARY = Path(os.environ["TMPDIR"])
+_MOUNT_POINTS = [path.name for path in _TEMPORARY.iterdir()]
+
+
 def make_folders() -> None:
     for name in WORKING_FOLDERS:
         with contextlib.suppress(OSError):
@@ -56,8 +61,9 @@ def clear_files() -> None:
     # The folders themselves stay, since one may be the working directory of running code.
     kept = [name for name in WORKING_FOLDERS if Path(name).is_dir() and not Path(name).is_symlink()]
     empty_folder(Path(), keep=("uploads", *kept))
-    for folder in (*kept, os.environ["TMPDIR"]):
+    for folder in kept:
         empty_folder(Path(folder))
+    empty_folder(_TEMPORARY, keep=_MOUNT_POINTS)
     make_folders()
 
 

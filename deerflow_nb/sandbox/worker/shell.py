@@ -17,7 +17,7 @@ from traitlets.config import Config
 from deerflow_nb.sandbox.frames import Message, failed
 from deerflow_nb.sandbox.worker import bundles, figures
 from deerflow_nb.sandbox.worker.displays import Displays
-from deerflow_nb.sandbox.worker.failures import describe
+from deerflow_nb.sandbox.worker.failures import cell_line, describe
 
 
 class _Formatter(DisplayFormatter):
@@ -26,7 +26,7 @@ class _Formatter(DisplayFormatter):
             return {}, {}
         if chart := bundles.chart(obj):
             return chart, {}
-        data, metadata = super().format(obj, include, exclude)
+        data, metadata = DisplayFormatter.format(self, obj, include, exclude)
         return data | bundles.table_extras(obj), metadata
 
 
@@ -75,29 +75,34 @@ class Shell(InteractiveShell):
         """Returns the reply to send."""
         self._code, self._failure = code, None
         self.displays.begin()
-        self.run_cell(code, store_history=False)
+        InteractiveShell.run_cell(self, code, store_history=False)
         self.last_execution_result = None  # its traceback would keep large values alive
         self.user_ns.pop("_exit_code", None)
         try:
             figures.show_open_figures()
         except Exception:
-            self.showtraceback()
+            if not self._failure:
+                self.showtraceback()
         self.displays.end()
         return self._failure or {"kind": "reply"}
 
     def ends_with_semicolon(self) -> bool:
         if ";" not in self._code:
             return False
-        return bool(DisplayHook.semicolon_at_end_of_expression(self.transform_cell(self._code)))
+        return bool(
+            DisplayHook.semicolon_at_end_of_expression(InteractiveShell.transform_cell(self, self._code))
+        )
 
     def init_display_formatter(self) -> None:
         self.display_formatter = _Formatter(parent=self)
 
     def showtraceback(self, exc_tuple: Any = None, *arguments: Any, **options: Any) -> None:
         error = (exc_tuple or sys.exc_info())[1]
-        if error is None or self._failure or (isinstance(error, SystemExit) and not error.code):
+        if error is None or (isinstance(error, SystemExit) and not error.code):
             return
-        self._failure = failed(type(error).__name__, describe(error, self.user_ns))
+        self._failure = failed(
+            type(error).__name__, describe(error, self.user_ns), cell_line(error, self._code)
+        )
 
     def showsyntaxerror(self, *arguments: Any, **options: Any) -> None:
         self.showtraceback()
@@ -107,7 +112,7 @@ class Shell(InteractiveShell):
 
     def system(self, cmd: str) -> None:
         """`!command`, without the pseudo-terminal that IPython would ask for."""
-        subprocess.run(["bash", "-c", self.var_expand(cmd, depth=1)], check=False)
+        subprocess.run(["bash", "-c", InteractiveShell.var_expand(self, cmd, depth=1)], check=False)
 
     def enable_matplotlib(self, gui: Any = None) -> tuple[None, str]:
         """Figures are always inline, so `%matplotlib` has nothing to do."""
