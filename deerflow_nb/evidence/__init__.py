@@ -1,0 +1,1 @@
+"""Checks that tie what an answer says to what the run saw."""

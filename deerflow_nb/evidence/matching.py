@@ -1,0 +1,258 @@
+"""Finds the best evidence for one number, or the reason why there is none."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from deerflow_nb.events import Evidence
+from deerflow_nb.evidence import labels, numerals, words
+from deerflow_nb.evidence.dates import MONTHS, Moment
+from deerflow_nb.evidence.gathering import Gathered
+from deerflow_nb.evidence.layout import Cell
+from deerflow_nb.evidence.mentions import REACH, Mention
+from deerflow_nb.evidence.numerals import Reading
+from deerflow_nb.evidence.passages import Passage
+
+NOT_FOUND = "no output, profile, source or prompt has this number"
+WRONG_SIGN = "the evidence has the opposite sign"
+APPROXIMATE = "the profile gives it only approximately"
+ROW_NUMBER = "it matches only a row number"
+BY_CHANCE = "it matches only one of many unrelated numbers in an output"
+
+CROWDED = 0.15  # the chance of a match in one output, above which the labels must agree too
+CROWDED_THREAD = 2.0  # likewise for all the small outputs together
+FEW_NUMBERS = 12
+ENOUGH_MATCHES = 4
+_IS_APPROXIMATE = re.compile(r"~|approx", re.I)
+_PERCENT_HINT = re.compile(r"100|%|pct|percent|rate|share|率|比", re.I)
+_P_VALUE = re.compile(r"(?<![A-Za-z])p(?:[- ]?values?|值)?[\s*$_]*[<≤]\s*\Z", re.I)
+_P_LABELS = frozenset(["p", "pvalue", "pval"])
+_ROW_WORDS = frozenset(["row", "index", "id", "record", "行", "索引"])
+
+
+class Target(NamedTuple):
+    """A range in which evidence for a number may lie."""
+
+    low: float
+    high: float
+    reading: Reading
+    form: str  # "as written", "fraction", "percent", "unscaled", "bound" or "p-value"
+
+
+class Matcher:
+    def __init__(self, gathered: Gathered, effort: int) -> None:
+        self._gathered = gathered
+        self._effort = effort  # how many places in large outputs to weigh for one number
+
+    def match(self, mention: Mention) -> Evidence | str:
+        found = self._match_date(mention) if mention.moments else self._match_number(mention)
+        if isinstance(found, Evidence):
+            return found
+        used = (evidence for parameter, evidence in self._gathered.parameters if parameter.supports(mention))
+        return next(used, found)
+
+    def _match_number(self, mention: Mention) -> Evidence | str:
+        matches: list[tuple[tuple[bool, int, bool, int], Passage, int]] = []
+        reason = ""
+        for passage, target, cell in self._candidates(mention):
+            if (
+                matches
+                and (len(matches) >= ENOUGH_MATCHES or passage.is_large)
+                and not _may_beat(passage, matches[0][1])
+            ):
+                break
+            if not _has_form(mention, target, passage, cell):
+                continue
+            if fault := self._fault(mention, target, passage, cell):
+                reason = reason or fault
+                continue
+            fit, topical = labels.fit(mention, cell), len(passage.subject & mention.sentence)
+            matches.append(((fit > 0, -bool(passage.run), fit, topical), passage, cell.start))
+        if not matches:
+            return reason or NOT_FOUND
+        _, passage, start = max(matches, key=lambda match: match[0])
+        return passage.evidence(start)
+
+    def _candidates(self, mention: Mention) -> Iterator[tuple[Passage, Target, Cell]]:
+        targets = list(_targets(mention))
+        allowance = {True: self._effort, False: self._effort * 8}
+        for passage in self._gathered.passages:
+            for target in targets if allowance[passage.is_large] > 0 else ():
+                if target.form == "unscaled" and mention.scale not in passage.scales:
+                    continue
+                for value, start, end in passage.places(target.low, target.high):
+                    cell = passage.layout.cell_at(start)
+                    if cell and cell.end == end:
+                        yield passage, target, cell._replace(value=value)
+                    allowance[passage.is_large] -= 1
+                    if allowance[passage.is_large] <= 0:
+                        break
+
+    def _fault(self, mention: Mention, target: Target, passage: Passage, cell: Cell) -> str:
+        layout = passage.layout
+        if fault := _echo_fault(passage, cell.start, cell.end):
+            return fault
+        if mention.is_year and cell.value == target.reading.value:
+            return ""
+        if not _sign_agrees(mention, passage, cell):
+            return WRONG_SIGN
+        first, last = layout.line_span(cell.start)
+        if passage.kind == "profile" and _IS_APPROXIMATE.search(passage.text, first, last):
+            if not (mention.hedged or mention.bound):
+                return APPROXIMATE
+        if cell.is_index:
+            named = (cell.column or _ROW_WORDS) & mention.sentence or cell.row - words.words(
+                str(int(cell.value))
+            ) & mention.clause
+            return "" if named or (cell.column and cell.value >= 100) else ROW_NUMBER
+        if cell.is_heading:
+            return ""
+        if self._is_crowded(passage, target.reading) and not labels.is_singled_out(mention, cell, layout):
+            return BY_CHANCE
+        reach = 1 if passage.is_prose else 4 if passage.is_large else labels.LONG_TABLE
+        if rival := labels.named_instead(mention, cell, layout, reach):
+            shown = passage.original[rival.start : rival.end]
+            return f"it stands under another label; for the one named, the evidence has {shown}"
+        return ""
+
+    def _is_crowded(self, passage: Passage, reading: Reading) -> bool:
+        if passage.kind == "prompt":
+            return False
+        if len(passage.values) > FEW_NUMBERS and labels.chance_of_match(passage.values, reading) > CROWDED:
+            return True
+        return labels.chance_of_match(self._small_values, reading) > CROWDED_THREAD
+
+    @cached_property
+    def _small_values(self) -> list[float]:
+        return sorted(
+            {value for each in self._gathered.passages if not each.is_large for value in each.values}
+        )
+
+    def _match_date(self, mention: Mention) -> Evidence | str:
+        reason = ""
+        for passage in self._gathered.passages:
+            for span in filter(None, map(passage.dates.get, mention.moments)):
+                if not (fault := _echo_fault(passage, *span)):
+                    return passage.evidence(span[0])
+                reason = reason or fault
+        for passage in self._gathered.passages:
+            if not passage.is_prose and (start := _period_in_parts(mention.moments[0], passage)) is not None:
+                return passage.evidence(start)
+        return reason or NOT_FOUND
+
+
+def _may_beat(passage: Passage, best: Passage) -> bool:
+    return not passage.is_large and passage.run == best.run and passage is not best
+
+
+def _targets(mention: Mention) -> Iterator[Target]:
+    for written in mention.readings:
+        reading = _loosened(written, mention)
+        forms = [("as written", reading)]
+        if mention.fraction:
+            forms.insert(0, ("fraction", reading.times(mention.fraction)))
+        elif mention.scale > 1:
+            forms.append(("unscaled", reading.times(1 / mention.scale)))
+        elif reading.value < 1 and reading.unit < 1:
+            forms.append(("percent", reading.times(100)))
+        for form, each in forms:
+            yield Target(each.value - each.margin, each.value + each.margin, each, form)
+        if _P_VALUE.search(mention.before):
+            yield Target(0, written.value, written, "p-value")
+        elif mention.bound and not mention.is_year:
+            each = _loosened(written, mention, freely=True).times(mention.fraction or 1)
+            low, high = sorted([each.value, each.value + mention.bound * min(each.unit, each.value / 10)])
+            yield Target(low, high, each, "bound")
+
+
+def _loosened(reading: Reading, mention: Mention, freely: bool = False) -> Reading:
+    """The zeros of "about 4,300" or "68,000" are rounding. Those of "4,300 orders" are digits."""
+    digits = str(round(reading.value / reading.unit))
+    kept = len(digits.rstrip("0"))
+    zeros = len(digits) - kept
+    if not kept or not zeros or reading.unit < mention.scale or mention.is_year:
+        return reading
+    if freely or mention.hedged or (kept >= 2 and len(digits) >= 5):
+        return Reading(reading.value, min(reading.unit * 10**zeros, reading.value / 5))
+    return reading
+
+
+def _has_form(mention: Mention, target: Target, passage: Passage, cell: Cell) -> bool:
+    """Whether the evidence is the same kind of number: a percentage is no count, and a day is no amount."""
+    numeral = passage.text[cell.start : cell.end]
+    if cell.is_date_part:
+        return mention.is_year and cell.value == target.reading.value
+    if mention.is_year and cell.value != target.reading.value and not labels.fit(mention, cell):
+        return False
+    match target.form:
+        case "fraction":
+            return not cell.is_percent and (not numeral.isdigit() or cell.value <= 1)
+        case "percent":
+            return cell.is_percent
+        case "p-value":
+            return bool(_P_LABELS & (cell.row | cell.column or passage.subject))
+        case "bound":
+            return labels.fit(mention, cell) > 0 or target.reading.value >= 1000
+    if mention.fraction and not cell.is_percent:
+        if passage.is_prose:  # the first number of "4-7%"
+            return bool(
+                re.match(
+                    r" ?(?:[-–~至到]|to|and) ?[0-9.]+ ?(?:%|per)", passage.text[cell.end : cell.end + 20]
+                )
+            )
+        clues = f"{passage.code} {' '.join(cell.row | cell.column)}"
+        return bool(_PERCENT_HINT.search(clues)) or (
+            not numeral.isdigit() and _is_telling(mention, target, cell)
+        )
+    if cell.is_percent and not mention.fraction:
+        return bool(re.search(r"%|percent|point|百分", mention.wording))
+    return True
+
+
+def _is_telling(mention: Mention, target: Target, cell: Cell) -> bool:
+    return target.reading.value >= target.reading.unit * 100 or labels.fit(mention, cell) > 0
+
+
+def _sign_agrees(mention: Mention, passage: Passage, cell: Cell) -> bool:
+    text = passage.text
+    before = text[max(passage.layout.line_span(cell.start)[0], cell.start - REACH) : cell.start]
+    end = numerals.percent_at(text, cell.end)[1]
+    minus = numerals.is_negated(text, cell.start) or bool(words.BELOW_ZERO.search(before))
+    moved = words.direction(before, text[end : end + 16] if passage.is_prose else "")
+    if not cell.value:
+        return True
+    if minus:
+        if mention.negative or mention.direction:
+            return mention.negative or mention.direction < 0
+        return bool(words.MAY_BE_NEGATIVE.search(mention.wording))
+    if moved < 0:
+        return mention.direction <= 0
+    if mention.negative:
+        return bool(words.MAY_BE_NEGATIVE.search(" ".join(cell.row | cell.column))) and not moved
+    # A fall may be computed as old minus new, but not under a label such as "change".
+    is_signed = moved or before.endswith("+") or words.SIGNED_LABELS & (cell.row | cell.column)
+    return mention.direction >= 0 or not (is_signed or "pct_change" in passage.code)
+
+
+def _echo_fault(passage: Passage, start: int, end: int) -> str:
+    if passage.echoes is None:
+        return ""
+    first, last = passage.layout.line_span(start)
+    reading = next(iter(numerals.read(passage.text[start:end])), None)
+    return passage.echoes.fault(passage.text[first:last], start - first, min(end, last) - first, reading)
+
+
+def _period_in_parts(moment: Moment, passage: Passage) -> int | None:
+    """Where "March 2023" stands in an output that keeps the month apart from the year."""
+    if moment.day or moment.quarter is None or passage.is_large:
+        return None
+    if moment.year and str(moment.year) not in f"{passage.code} {passage.text}":
+        return None
+    name, heading = (
+        (MONTHS[moment.month - 1], "month|月") if moment.month else (f"q{moment.quarter}", "quarter|季")
+    )
+    spelt = re.search(rf"\b{name}", passage.text, re.I)
+    if not spelt and re.search(heading, passage.text, re.I):
+        spelt = re.search(rf"(?<![\w.-]){moment.month or moment.quarter}(?![\w.-])", passage.text)
+    return spelt.start() if spelt and not _echo_fault(passage, spelt.start(), spelt.end()) else None
