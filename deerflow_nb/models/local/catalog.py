@@ -14,7 +14,9 @@ class LocalModel:
     repo: str  # a Hugging Face name, or the absolute path of a folder
     download_gb: float  # 0 when unknown: a model outside the catalog that is not on disk yet
     context_window: int
-    quantisation: str = "Q8_0"
+    # On an AVX2 processor the engine reads prompts several times as fast with Q6K or Q4K as with Q8_0.
+    # Q4K is the smaller, but small models write worse code with it.
+    quantisation: str = "Q6K"
     cache_gb: float = 4.0  # how far memory may grow past the loaded model before the engine restarts
     supports_tools: bool = False  # the server speaks plain text, so models act through fenced code
 
@@ -26,8 +28,8 @@ class LocalModel:
 # Best first, each with the least machine on which it fits beside the user's data and answers in
 # reasonable time. All are Apache-2.0 and ungated, and none spends tokens on thinking aloud.
 CATALOG: tuple[tuple[LocalModel, Machine], ...] = (
-    (LocalModel("Qwen/Qwen3-Coder-30B-A3B-Instruct", 61.1, 16384, "Q4K"), Machine(memory_gb=60, cores=16)),
-    (LocalModel("Qwen/Qwen3-4B-Instruct-2507", 8.1, 16384), Machine(memory_gb=15, cores=8)),
+    (LocalModel("Qwen/Qwen3-Coder-30B-A3B-Instruct", 61.1, 16384, "Q4K"), Machine(memory_gb=90, cores=16)),
+    (LocalModel("Qwen/Qwen3-4B-Instruct-2507", 8.1, 16384, "Q4K"), Machine(memory_gb=15, cores=8)),
     (LocalModel("Qwen/Qwen2.5-Coder-1.5B-Instruct", 3.1, 16384), Machine(memory_gb=7, cores=4)),
     (LocalModel("HuggingFaceTB/SmolLM2-1.7B-Instruct", 3.4, 8192), Machine(memory_gb=0, cores=0)),
 )

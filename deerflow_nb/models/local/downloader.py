@@ -16,7 +16,10 @@ from deerflow_nb.models.local.parent import Parent
 
 
 def download(order: Fetch, parent: Parent) -> None:
-    listing = HfApi().list_repo_tree(order.repo)
+    hub = HfApi()
+    # This call comes first because it fails at once when offline, where the others retry for a while.
+    commit = hub.model_info(order.repo, timeout=30).sha
+    listing = hub.list_repo_tree(order.repo, revision=commit)
     sizes = {entry.path: entry.size for entry in listing if isinstance(entry, RepoFile)}
     names = files.needed(sizes)
     if not names:

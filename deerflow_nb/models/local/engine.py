@@ -87,20 +87,21 @@ class Engine:
                 assert isinstance(message, Failed)
                 self.unload()
                 return message
-            self._loaded_bytes = self._resident_bytes()
+            self._loaded_bytes = self._private_bytes()
         return None
 
     def _rest(self) -> None:
         loaded = self._loaded_bytes
-        if loaded is not None and self._resident_bytes() - loaded > self._orders.cache_gb * 1e9:
+        if loaded is not None and self._private_bytes() - loaded > self._orders.cache_gb * 1e9:
             self.unload()
             # The new one loads while the caller runs the code it was just given.
             self._worker = Child("worker", self._orders.load)
         self._idle_timer = asyncio.get_running_loop().call_later(self._orders.idle_seconds, self.unload)
 
-    def _resident_bytes(self) -> int:
+    def _private_bytes(self) -> int:
         assert self._worker
         try:
-            return psutil.Process(self._worker.pid).memory_info().rss
+            memory = psutil.Process(self._worker.pid).memory_info()
         except psutil.Error:
             return 0
+        return memory.rss - getattr(memory, "shared", 0)  # mapped weights come and go with the page cache

@@ -5,6 +5,7 @@ from typing import cast
 
 import mistralrs
 
+from deerflow_nb.models.local import weights
 from deerflow_nb.models.local.messages import Failed, Finished, Generate, Load, Ready, Text
 from deerflow_nb.models.local.parent import Parent
 
@@ -15,16 +16,11 @@ _CHARACTERS_WORTH_CACHING = 800
 class Worker:
     def __init__(self, load: Load, parent: Parent) -> None:
         self._parent = parent
-        self._runner = mistralrs.Runner(
-            cast(mistralrs.Which, mistralrs.Which.Plain(model_id=load.folder)),
-            in_situ_quant=load.quantisation,
-            token_source="none",
-            max_seqs=1,
-            prefix_cache_n=4,  # ignored on a CPU: see engine.py
-            no_paged_attn=True,  # on a Mac it would reserve most of the memory
-        )
+        self._runner = weights.load(load)
         self._context = min(load.context_window, self._runner.max_sequence_length() or load.context_window)
         self._cached_prompts: list[str] = []
+        # The first prompt makes the engine repack its weights, which must not be mistaken for growth.
+        self._read([{"role": "user", "content": "Hello"}])
 
     def answer(self, job: Generate) -> Finished | Failed:
         prompt = "".join(f"{message['role']}\n{message['content']}\n" for message in job.messages)
@@ -58,9 +54,11 @@ class Worker:
             return
         # The ending must differ: the engine ignores a cache entry that covers all of a prompt.
         *earlier, last = job.messages
-        messages = [*earlier, last | {"content": last["content"] + " ."}]
-        list(self._stream(Generate(messages, temperature=0, max_tokens=1, stop=[]), max_tokens=1))
+        self._read([*earlier, last | {"content": last["content"] + " ."}])
         self._cached_prompts.append(prompt)
+
+    def _read(self, messages: list[dict[str, str]]) -> None:
+        list(self._stream(Generate(messages, temperature=0, max_tokens=1, stop=[]), max_tokens=1))
 
     def _stream(self, job: Generate, max_tokens: int) -> Iterator[mistralrs.ChatCompletionChunkResponse]:
         request = mistralrs.ChatCompletionRequest(
