@@ -10,6 +10,7 @@ import pandas as pd
 from datasets import tables
 
 from deerflow_nb import events as ev
+from deerflow_nb.data.profile import profile
 from deerflow_nb.options import Options
 from deerflow_nb.outputs import Displayed, Output, Printed
 from deerflow_nb.state import RunState
@@ -25,22 +26,13 @@ def run_cell(code: str, namespace: dict[str, Any]) -> tuple[Output, ...]:
     return (*outputs, *([] if value is None else [Displayed({"text/plain": repr(value)})]))
 
 
-def profile(frame: pd.DataFrame) -> str:
-    lines = []
-    for name, column in frame.items():
-        numeric = column.dtype.kind in "ifM"
-        spread = f"min {column.min()}, max {column.max()}" if numeric else f"{column.nunique()} distinct"
-        lines.append(f"{name}: {column.dtype}, {column.isna().sum()} missing, {spread}")
-    return "\n".join(lines)
-
-
 def run_scenario(scenario: dict[str, Any]) -> RunState:
     namespace = {"pd": pd, "np": np, **tables(scenario.get("seed", 0))}
     events: list[ev.Event] = [ev.RunStarted(thread="t", prompt=scenario["prompt"], options=Options())]
     if name := scenario.get("input"):
         frame = namespace[name]
         summary = f"DataFrame, {len(frame):,} rows × {frame.shape[1]} columns"
-        events.append(ev.InputRead(name=name, digest="", summary=summary, profile=profile(frame)))
+        events.append(ev.InputRead(name=name, digest="", summary=summary, profile=profile(name, frame)))
     for position, code in enumerate(scenario.get("steps", [])):
         call = ev.ToolCall(f"call{position}", "python", {"code": code})
         outputs = run_cell(code, namespace)

@@ -40,7 +40,7 @@ class Outcome(NamedTuple):
 
 
 def load(name: str) -> Iterator[tuple[dict[str, Any], list[str]]]:
-    """A set is a folder, or one half of `first`, which is split by scenario so that the halves share no run."""
+    """A folder, or half of one. The split is by scenario, so that the halves share no run."""
     folder, _, half = name.partition(":")
     scenarios = tomllib.loads((HERE / folder / "scenarios.toml").read_text("utf-8"))
     _, *parts = re.split(r"^=== (\w+)\n", (HERE / folder / "answers.txt").read_text("utf-8"), flags=re.M)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 
 from deerflow_nb import events as ev
@@ -9,7 +10,7 @@ from deerflow_nb.evidence.echoes import Echoes
 from deerflow_nb.evidence.flow import Flow
 from deerflow_nb.evidence.numerals import values_in
 from deerflow_nb.evidence.origins import NOTHING, Origin, Scope, file_key, merged, typed_file
-from deerflow_nb.evidence.parameters import Parameter, python_parameters, text_parameters
+from deerflow_nb.evidence.parameters import Parameter, Parameters, python_parameters, text_parameters
 from deerflow_nb.evidence.passages import Passage
 from deerflow_nb.evidence.shell import ShellFlow
 from deerflow_nb.outputs import Printed
@@ -20,11 +21,11 @@ _NOT_EVIDENCE = frozenset(
     ["task", "write_todos", "write_file", "str_replace", "ask_clarification", "present_files"]
 )
 _ERRORS = re.compile(
-    r"^Traceback \(most recent call last\):\n(?:[ \t].*\n)*.*|^(?:[\w.]*(?:Error|Exception|Warning)|error|ERROR): .*",
+    r"^Traceback \(most recent call last\):\n(?:[ \t].*\n)*.*"
+    r"|^(?:[\w.]*(?:Error|Exception|Warning)|error|ERROR): .*",
     re.M,
 )
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
-_LINE_NUMBER = re.compile(r"^ *[0-9]+\t", re.M)
 _SHARE_GIVEN = 0.8  # of typed rows that must come from the user or a source for them to be real data
 
 
@@ -48,15 +49,13 @@ class Gathered:
         self.passages.sort(key=lambda passage: (bool(passage.run), passage.is_large))
 
     @cached_property
-    def parameters(self) -> list[tuple[Parameter, ev.Evidence]]:
-        found = []
+    def parameters(self) -> Parameters:
+        found: list[tuple[Parameter, str, str]] = []
         for code, run, step, scope in reversed(self._code):
-            try:
-                parameters = list(python_parameters(code, scope) if scope else text_parameters(code))
-            except RecursionError:
-                continue
-            found += [(each, ev.Evidence("step", each.line[:160], run, step)) for each in parameters]
-        return found
+            with suppress(RecursionError):
+                parameters = python_parameters(code, scope) if scope else text_parameters(code)
+                found += [(parameter, run, step) for parameter in parameters]
+        return Parameters(found)
 
     def _start_turn(self, run: RunState) -> None:
         """Each turn binds the inputs afresh, and only the lead's variables outlive a turn."""
@@ -79,7 +78,7 @@ class Gathered:
         if name in ("python", "bash"):
             shown, texts = self._follow(step, run), list(_shown_text(step.end))
         elif name == "read_file":
-            shown, texts = [self._files.get(path, NOTHING)], [_without_line_numbers(step.end.result)]
+            shown, texts = [self._files.get(path, NOTHING)], [step.end.result]
         else:  # a tool may repeat what it was asked
             asked = frozenset(value for value in arguments.values() if isinstance(value, str))
             shown, texts = [Origin(texts=asked, real=True)], [step.end.result]
@@ -149,7 +148,3 @@ def _shown_text(end: ev.StepFinished) -> Iterator[str]:
         text = "".join(map(str, text)) if isinstance(text, list) else str(text)
         if text and not re.match(r"\[?<[A-Za-z]", text):  # "<Figure size 640x480>" describes no data
             yield text
-
-
-def _without_line_numbers(text: str) -> str:
-    return _LINE_NUMBER.sub("", text) if re.match(r" {2,}[0-9]+\t", text) else text

@@ -22,7 +22,7 @@ def fit(mention: Mention, cell: Cell) -> int:
 def named_instead(mention: Mention, cell: Cell, layout: Layout, reach: int) -> Cell | None:
     """Another number nearby whose label the answer uses, while it does not use this one's."""
     own = cell.row | cell.column
-    for rival in layout.rivals(cell, reach):
+    for rival in layout.rivals(cell, reach, mention.sentence):
         theirs = rival.row | rival.column
         if (theirs - own).isdisjoint(mention.sentence) or not _could_be_confused(mention, cell, rival):
             continue
@@ -46,13 +46,16 @@ def _prefers(mention: Mention, own: Words, theirs: Words, their_value: float) ->
     # A name is accounted for when the number that goes with it is stated too.
     if _names(mention.clause, theirs):
         return not any(mate.states(their_value) for mate in mention.clause_mates)
-    if own & mention.sentence or theirs <= STATISTICS or not _names(mention.lead_in, theirs):
+    if own & mention.lead_in or theirs <= STATISTICS or not _names(mention.lead_in, theirs):
         return False
     return not any(mate.states(their_value) for mate in mention.sentence_mates)
 
 
 def _names(said: Words, label: Words) -> bool:
-    return len(said & label) * 2 > len(label) or (len(label) == 2 and bool((said & label) - STATISTICS))
+    """Most of the label, or one telling word of a short label or a Chinese one."""
+    shared = said & label
+    telling = any(len(label) == 2 or not word.isascii() for word in shared - STATISTICS)
+    return telling or len(shared) * 2 > len(label)
 
 
 def chance_of_match(values: Sequence[float], reading: Reading) -> float:
@@ -72,6 +75,8 @@ def is_singled_out(mention: Mention, cell: Cell, layout: Layout) -> bool:
     if table is None or table.last - table.body < LONG_TABLE:
         return not mention.topic.isdisjoint(cell.row | cell.column | layout.titles(cell))
     if number in (table.body, table.last) and cell.column & mention.sentence:  # the ends of a sorted table
+        return True
+    if any(layout.few_places_of(word) for word in cell.row & mention.sentence):
         return True
     samples = range(table.body, table.last + 1, (table.last - table.body) // 4)
     telling = cell.row - frozenset.intersection(*map(layout.row_words, samples))

@@ -1,4 +1,4 @@
-"""Finds the row and column labels of a number in printed text: aligned tables, ruled tables, or plain lines."""
+"""Finds the row and column labels of a number in aligned tables, ruled tables and plain lines."""
 
 import re
 from bisect import bisect_right
@@ -12,14 +12,15 @@ from deerflow_nb.evidence.dates import DATE
 from deerflow_nb.evidence.words import Words, words
 
 LONG_LINE = 400  # longer lines are cut into pieces, so that no look-up costs more than this
+FEW_PLACES = 4
 _RULE = re.compile(r"[|│┆\t]")
-_PIECE = re.compile(
-    rf"(?:[^\n]{{0,{LONG_LINE}}}(?:\n|\Z)|[^\n]{{1,{LONG_LINE}}}(?:[.,;] |[。；])|[^\n]{{1,{LONG_LINE}}} |[^\n]+\n?)"
-)  # noqa: E501
+_SOME = rf"[^\n]{{1,{LONG_LINE}}}"
+_PIECE = re.compile(rf"\n|{_SOME}(?:\n|\Z)|{_SOME}(?:[.,;] |[。；])|{_SOME} |{_SOME}")
 _GLUED_BEFORE = re.compile(r"(?:[A-Za-z_]|[0-9][.:]|[A-Za-z]{2}-)\Z")
 _CURRENCY = re.compile(r"(?:USD|EUR|GBP|RMB|CNY)\Z")
 _BREAK = re.compile(r"[,;，；。]|\.\s|\b(?:and|while|but)\b")
 _AMOUNT = re.compile(r"(?<![\w.-])-?[0-9][0-9.,]*(?:e[-+][0-9]+)?%?(?![\w-])")
+_LINE_NAME = re.compile(r"- '([^']+)'|([^:=]{1,40}):\s+[A-Za-z_]")  # a profile's column, or "login: p95=3"
 _INDEX = re.compile(r"\s*\|?\s*(-?[0-9][0-9.]*%?)(?=\s{2,}\S|\t|\s*\|)")
 
 
@@ -47,6 +48,7 @@ class Layout:
         self._text = text
         self._is_prose = is_prose
         self._cells: dict[int, list[Cell]] = {}
+        self._places: dict[str, list[int] | None] = {}
         self._tables: dict[int, Table | None] = {}
 
     @cached_property
@@ -57,6 +59,21 @@ class Layout:
     @cached_property
     def _starts(self) -> list[int]:
         return [0, *accumulate(map(len, self.lines))]
+
+    @cached_property
+    def lowered(self) -> str:
+        return self._text.replace("İ", "I").lower()  # the one letter that grows in lower case
+
+    def few_places_of(self, word: str) -> list[int] | None:
+        """Where a word appears, or None if it is too common to single out a row."""
+        if word not in self._places:
+            places, at = [], self.lowered.find(word)
+            while at >= 0 and len(places) <= FEW_PLACES:
+                if not self.lowered[at + len(word) : at + len(word) + 1].isdigit():
+                    places.append(at)
+                at = self.lowered.find(word, at + 1)
+            self._places[word] = places if len(places) <= FEW_PLACES else None
+        return self._places[word]
 
     def line_at(self, offset: int) -> int:
         return bisect_right(self._starts, offset) - 1
@@ -117,6 +134,7 @@ class Layout:
         index = _INDEX.match(line) if table and number >= table.body else None
         row = self.row_words(number)
         amounts = [span for span in found if not any(first <= span[0] < last for first, last in dates)]
+        caption: Words = frozenset()
         for at, (start, end, value) in enumerate(amounts):
             is_index = bool(index and index.start(1) <= start < index.end(1))
             if table is None:
@@ -124,6 +142,7 @@ class Layout:
                 column = self._caption(
                     line, opens, start, end, amounts[at + 1][0] if at + 1 < len(amounts) else len(line)
                 )
+                caption = column = column or caption  # "older: 484 0.22"
             else:
                 column = self._index_name(table) if is_index else self._column(table, line, start, end)
             is_percent = bool(numerals.percent_at(line, end)[0])
@@ -145,8 +164,8 @@ class Layout:
     def row_words(self, number: int) -> Words:
         line, table = self.lines[number], self.table_at(number)
         if table is None:
-            lead = re.match(r"([^:=]{1,40}):\s+[A-Za-z_]", line)
-            return words(lead[1]) if lead and not self._is_prose else frozenset()
+            lead = None if self._is_prose else _LINE_NAME.match(line)
+            return words(lead[1] or lead[2]) if lead else frozenset()
         if number < table.body:
             return frozenset()
         index = _INDEX.match(line)
@@ -198,12 +217,14 @@ class Layout:
         leading = words(before)
         return leading | words(after) if self._is_prose or not leading else leading
 
-    def rivals(self, cell: Cell, reach: int) -> Iterator[Cell]:
-        """The numbers that this one could be mistaken for: those in its row, and those in its column."""
+    def rivals(self, cell: Cell, reach: int, named: Words) -> Iterator[Cell]:
+        """The numbers that this one could be mistaken for: in its row, or in its column and a named row."""
         number = self.line_at(cell.start)
         table = self.table_at(number)
         first, last = (table.body, table.last) if table else (0, len(self.lines) - 1)
         for other in range(max(first, number - reach), min(last, number + reach) + 1):
+            if table and other != number and named.isdisjoint(self.row_words(other) - cell.row):
+                continue
             if table or self.table_at(other) is None:
                 for rival in self.cells(other):
                     in_line = not table or other == number or rival.column == cell.column

@@ -1,9 +1,8 @@
 """Finds the best evidence for one number, or the reason why there is none."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 from deerflow_nb.events import Evidence
 from deerflow_nb.evidence import labels, numerals, words
@@ -13,6 +12,7 @@ from deerflow_nb.evidence.layout import Cell
 from deerflow_nb.evidence.mentions import REACH, Mention
 from deerflow_nb.evidence.numerals import Reading
 from deerflow_nb.evidence.passages import Passage
+from deerflow_nb.evidence.search import Search, Target
 
 NOT_FOUND = "no output, profile, source or prompt has this number"
 WRONG_SIGN = "the evidence has the opposite sign"
@@ -24,70 +24,42 @@ CROWDED = 0.15  # the chance of a match in one output, above which the labels mu
 CROWDED_THREAD = 2.0  # likewise for all the small outputs together
 FEW_NUMBERS = 12
 ENOUGH_MATCHES = 4
-_IS_APPROXIMATE = re.compile(r"~|approx", re.I)
+RIVAL_LINES = {"profile": 0, "prompt": 1, "source": 1}  # how far away a number with a better label may stand
 _PERCENT_HINT = re.compile(r"100|%|pct|percent|rate|share|率|比", re.I)
-_P_VALUE = re.compile(r"(?<![A-Za-z])p(?:[- ]?values?|值)?[\s*$_]*[<≤]\s*\Z", re.I)
 _P_LABELS = frozenset(["p", "pvalue", "pval"])
 _ROW_WORDS = frozenset(["row", "index", "id", "record", "行", "索引"])
 
 
-class Target(NamedTuple):
-    """A range in which evidence for a number may lie."""
-
-    low: float
-    high: float
-    reading: Reading
-    form: str  # "as written", "fraction", "percent", "unscaled", "bound" or "p-value"
-
-
 class Matcher:
-    def __init__(self, gathered: Gathered, effort: int) -> None:
+    def __init__(self, gathered: Gathered, mentions: Sequence[Mention]) -> None:
         self._gathered = gathered
-        self._effort = effort  # how many places in large outputs to weigh for one number
+        self._search = Search(gathered.passages, mentions)
 
     def match(self, mention: Mention) -> Evidence | str:
         found = self._match_date(mention) if mention.moments else self._match_number(mention)
-        if isinstance(found, Evidence):
-            return found
-        used = (evidence for parameter, evidence in self._gathered.parameters if parameter.supports(mention))
-        return next(used, found)
+        return found if isinstance(found, Evidence) else self._gathered.parameters.evidence(mention) or found
 
     def _match_number(self, mention: Mention) -> Evidence | str:
-        matches: list[tuple[tuple[bool, int, bool, int], Passage, int]] = []
+        matches: list[tuple[Passage, Cell]] = []
         reason = ""
-        for passage, target, cell in self._candidates(mention):
-            if (
-                matches
-                and (len(matches) >= ENOUGH_MATCHES or passage.is_large)
-                and not _may_beat(passage, matches[0][1])
-            ):
+        for passage, target, cell in self._search.candidates(mention):
+            if matches and (passage.is_large or passage.run != matches[0][0].run):
                 break
             if not _has_form(mention, target, passage, cell):
                 continue
             if fault := self._fault(mention, target, passage, cell):
                 reason = reason or fault
                 continue
-            fit, topical = labels.fit(mention, cell), len(passage.subject & mention.sentence)
-            matches.append(((fit > 0, -bool(passage.run), fit, topical), passage, cell.start))
+            matches.append((passage, cell))
+            if passage.is_large or len(matches) == ENOUGH_MATCHES:
+                break
         if not matches:
             return reason or NOT_FOUND
-        _, passage, start = max(matches, key=lambda match: match[0])
-        return passage.evidence(start)
-
-    def _candidates(self, mention: Mention) -> Iterator[tuple[Passage, Target, Cell]]:
-        targets = list(_targets(mention))
-        allowance = {True: self._effort, False: self._effort * 8}
-        for passage in self._gathered.passages:
-            for target in targets if allowance[passage.is_large] > 0 else ():
-                if target.form == "unscaled" and mention.scale not in passage.scales:
-                    continue
-                for value, start, end in passage.places(target.low, target.high):
-                    cell = passage.layout.cell_at(start)
-                    if cell and cell.end == end:
-                        yield passage, target, cell._replace(value=value)
-                    allowance[passage.is_large] -= 1
-                    if allowance[passage.is_large] <= 0:
-                        break
+        passage, cell = max(
+            matches,
+            key=lambda match: (labels.fit(mention, match[1]), len(match[0].subject & mention.sentence)),
+        )
+        return passage.evidence(cell.start)
 
     def _fault(self, mention: Mention, target: Target, passage: Passage, cell: Cell) -> str:
         layout = passage.layout
@@ -97,10 +69,12 @@ class Matcher:
             return ""
         if not _sign_agrees(mention, passage, cell):
             return WRONG_SIGN
-        first, last = layout.line_span(cell.start)
-        if passage.kind == "profile" and _IS_APPROXIMATE.search(passage.text, first, last):
-            if not (mention.hedged or mention.bound):
-                return APPROXIMATE
+        if (
+            passage.kind == "profile"
+            and _is_approximate(passage, cell)
+            and not (mention.hedged or mention.bound)
+        ):
+            return APPROXIMATE
         if cell.is_index:
             named = (cell.column or _ROW_WORDS) & mention.sentence or cell.row - words.words(
                 str(int(cell.value))
@@ -108,17 +82,21 @@ class Matcher:
             return "" if named or (cell.column and cell.value >= 100) else ROW_NUMBER
         if cell.is_heading:
             return ""
-        if self._is_crowded(passage, target.reading) and not labels.is_singled_out(mention, cell, layout):
+        if self._is_crowded(mention, passage, target.reading) and not labels.is_singled_out(
+            mention, cell, layout
+        ):
             return BY_CHANCE
-        reach = 1 if passage.is_prose else 4 if passage.is_large else labels.LONG_TABLE
+        reach = RIVAL_LINES.get(passage.kind, 4 if passage.is_large else labels.LONG_TABLE)
         if rival := labels.named_instead(mention, cell, layout, reach):
             shown = passage.original[rival.start : rival.end]
             return f"it stands under another label; for the one named, the evidence has {shown}"
         return ""
 
-    def _is_crowded(self, passage: Passage, reading: Reading) -> bool:
+    def _is_crowded(self, mention: Mention, passage: Passage, reading: Reading) -> bool:
         if passage.kind == "prompt":
             return False
+        if passage.is_prose and words.is_chinese(mention.wording) != words.is_chinese(passage.text[:1000]):
+            return False  # the words of a source in another language cannot be compared
         if len(passage.values) > FEW_NUMBERS and labels.chance_of_match(passage.values, reading) > CROWDED:
             return True
         return labels.chance_of_match(self._small_values, reading) > CROWDED_THREAD
@@ -132,7 +110,7 @@ class Matcher:
     def _match_date(self, mention: Mention) -> Evidence | str:
         reason = ""
         for passage in self._gathered.passages:
-            for span in filter(None, map(passage.dates.get, mention.moments)):
+            for span in filter(None, map(passage.place_of, mention.moments)):
                 if not (fault := _echo_fault(passage, *span)):
                     return passage.evidence(span[0])
                 reason = reason or fault
@@ -140,42 +118,6 @@ class Matcher:
             if not passage.is_prose and (start := _period_in_parts(mention.moments[0], passage)) is not None:
                 return passage.evidence(start)
         return reason or NOT_FOUND
-
-
-def _may_beat(passage: Passage, best: Passage) -> bool:
-    return not passage.is_large and passage.run == best.run and passage is not best
-
-
-def _targets(mention: Mention) -> Iterator[Target]:
-    for written in mention.readings:
-        reading = _loosened(written, mention)
-        forms = [("as written", reading)]
-        if mention.fraction:
-            forms.insert(0, ("fraction", reading.times(mention.fraction)))
-        elif mention.scale > 1:
-            forms.append(("unscaled", reading.times(1 / mention.scale)))
-        elif reading.value < 1 and reading.unit < 1:
-            forms.append(("percent", reading.times(100)))
-        for form, each in forms:
-            yield Target(each.value - each.margin, each.value + each.margin, each, form)
-        if _P_VALUE.search(mention.before):
-            yield Target(0, written.value, written, "p-value")
-        elif mention.bound and not mention.is_year:
-            each = _loosened(written, mention, freely=True).times(mention.fraction or 1)
-            low, high = sorted([each.value, each.value + mention.bound * min(each.unit, each.value / 10)])
-            yield Target(low, high, each, "bound")
-
-
-def _loosened(reading: Reading, mention: Mention, freely: bool = False) -> Reading:
-    """The zeros of "about 4,300" or "68,000" are rounding. Those of "4,300 orders" are digits."""
-    digits = str(round(reading.value / reading.unit))
-    kept = len(digits.rstrip("0"))
-    zeros = len(digits) - kept
-    if not kept or not zeros or reading.unit < mention.scale or mention.is_year:
-        return reading
-    if freely or mention.hedged or (kept >= 2 and len(digits) >= 5):
-        return Reading(reading.value, min(reading.unit * 10**zeros, reading.value / 5))
-    return reading
 
 
 def _has_form(mention: Mention, target: Target, passage: Passage, cell: Cell) -> bool:
@@ -208,6 +150,16 @@ def _has_form(mention: Mention, target: Target, passage: Passage, cell: Cell) ->
     if cell.is_percent and not mention.fraction:
         return bool(re.search(r"%|percent|point|百分", mention.wording))
     return True
+
+
+def _is_approximate(profile: Passage, cell: Cell) -> bool:
+    """A ~ on a figure covers that part of the line, up to a semicolon. Any other mark covers all of it."""
+    first, last = profile.layout.line_span(cell.start)
+    part = (
+        profile.text[first : cell.start].rpartition(";")[2]
+        + profile.text[cell.start : last].partition(";")[0]
+    )
+    return "~" in part or bool(re.search(r"approx|~(?![-0-9])", profile.text[first:last], re.I))
 
 
 def _is_telling(mention: Mention, target: Target, cell: Cell) -> bool:

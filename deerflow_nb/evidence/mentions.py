@@ -15,15 +15,17 @@ REACH = 40  # characters either side that can change what a number means
 CONTEXT = 300  # characters either side that can name it
 
 _NAME_BEFORE = re.compile(
-    r"(?:(?<![0-9])[A-Za-z]|[A-Za-z0-9]_\{?|[0-9]\.|\^[{(]?-?|[A-Za-z]{2}|[A-Z][A-Za-z]*[A-Z]-|[A-Za-z][0-9]+-)\Z"
+    r"(?:(?<![0-9])[A-Za-z]|[0-9][A-Za-wyz]|[A-Za-z0-9]_\{?|[0-9]\.|\^[{(]?-?|[A-Z][A-Za-z]*[A-Z]-|[A-Za-z][0-9]+-)\Z"
 )
 _CURRENCY_BEFORE = re.compile(r"(?:US|HK|[AC])?[$€£¥￥₹]\Z|(?:USD|EUR|GBP|RMB|CNY)\Z")
 _NAME_AFTER = re.compile(r"_[A-Za-z0-9]|(?!x[0-9])[A-Za-z]+[0-9]|(?<=\b[2-5])(?:[DG]|FA)\b")
 _RANGE = re.compile(r" ?(?:[-–—~～至到]|to|and) ?[$€£¥￥]?")
 _CLAUSE_BREAK = re.compile(r"[,;，；、](?![0-9]{3})|\b(?:and|but|while|whereas|against|versus|vs)\b|[和而]")
 _BASELINE = re.compile(
-    r"\b(?:from|previous\w*|prior|earlier|before|last|compared)\b|[由从较]|[上去前][年月季期]"
+    r"\b(?:from|previous\w*|prior|earlier|before|last|compared)\b|\b(?:on|than|vs\.?) [12][0-9]{3}"
+    r"|[由从较]|[上去前][年月季期]"
 )
+_PRONOUN = re.compile(r"[\s*]*(?:(?:Its|Their)\b|其(?![中他余次它]))")
 _COLUMN_SCALE = re.compile(
     r"(?<![A-Za-z])(?:(?:thousand|[mb]illion)(?=s?\b)|(?:bn|[kKMB])\b)|[百千]?万|亿|千(?=元)"
 )
@@ -175,6 +177,8 @@ def _name(text: str, stretch: Stretch, mentions: list[Mention], previous: str) -
     edges = iter(pairwise([stretch.start, *breaks, stretch.end]))
     opens, closes = next(edges)
     headings = f" | {stretch.row} | {stretch.column}" if stretch.row else ""
+    # "North fell most. Its revenue..." is still about North.
+    carried = words.words(previous if _PRONOUN.match(text, stretch.start) else "")
     for at, mention in enumerate(mentions):
         while mention.start >= closes:
             opens, closes = next(edges)
@@ -182,10 +186,10 @@ def _name(text: str, stretch: Stretch, mentions: list[Mention], previous: str) -
         clause = text[max(first, opens) : min(last, closes)]
         mention.wording = text[first:last] + headings
         mention.clause = words.words(clause) | words.words(stretch.row) | words.words(stretch.column)
-        mention.lead_in = words.words(text[first:opens])
-        mention.sentence = words.words(text[first:last]) | mention.clause
+        mention.lead_in = words.words(text[first:opens]) | carried
+        mention.sentence = words.words(text[first:last]) | mention.clause | carried
         mention.topic = mention.sentence | words.words(previous)
-        mention.is_baseline = bool(_BASELINE.search(clause))
+        mention.is_baseline = bool(_BASELINE.search(text, first, min(last, closes)))
         mention.sentence_mates = [
             other for other in mentions[max(0, at - 8) : at + 9] if other is not mention
         ]

@@ -37,6 +37,8 @@ _DECIMAL_COMMA = re.compile(r"(?<![0-9,.])[0-9]+,[0-9]{1,2}(?![0-9]|,[0-9])")
 _SPACERS = re.compile(r"['\u202f\u2009\xa0](?=[0-9]{3}(?![0-9]))")
 _WIDE = re.compile(r"(?<=[０-９])，(?=[０-９]{3})|．(?=\d)|[０-９％＋－−]")
 _SUPERSCRIPTS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
+_ONLY_DIGITS = {code: " " for code in range(128) if chr(code) not in "0123456789."}
+_DRESSED = re.compile(r"[,'{eE*x\\kKMBTmbtlc](?:(?<=[0-9].)|(?<=[0-9] .))|\.\.(?<=[0-9]..)")
 MAX_DIGITS = 60
 
 
@@ -63,6 +65,13 @@ def narrowed(text: str) -> str:
     return _WIDE.sub(lambda wide: "-" if wide[0] == "−" else chr(ord(wide[0]) - 0xFEE0), text)
 
 
+def bare_numerals(text: str) -> list[str]:
+    """What NUMERAL finds, several times faster, or nothing if any numeral may have a separator or suffix."""
+    if not text.isascii() or _DRESSED.search(text):
+        return []
+    return f" {text.translate(_ONLY_DIGITS)} ".replace(". ", " ").replace(" .", " ").split()
+
+
 def uses_decimal_commas(text: str) -> bool:
     return _DECIMAL_COMMA.search(text) is not None
 
@@ -75,8 +84,11 @@ def scale_of(numeral: str) -> float:
 @lru_cache(maxsize=4096)
 def read(numeral: str, decimal_commas: bool = False) -> tuple[Reading, ...]:
     """What a numeral may mean: nothing for `1.2.3`, and two things for `1.372` among decimal commas."""
-    parts = _PARTS.fullmatch(numeral)
-    if not parts or len(numeral) > MAX_DIGITS:
+    if len(numeral) > MAX_DIGITS:
+        return ()
+    if not decimal_commas and numeral.replace(".", "", 1).isdecimal():
+        return (Reading(float(numeral), 10.0 ** -len(numeral.partition(".")[2])),)
+    if not (parts := _PARTS.fullmatch(numeral)):
         return ()
     power = re.sub(r"^[eE]|^[^0-9]*10|[\^{}()]", "", parts[2] or "e0").translate(_SUPERSCRIPTS)
     scale = scale_of(numeral)

@@ -30,15 +30,16 @@ _TABLES = frozenset(
 _CARRIERS = _TABLES | frozenset(
     re.findall(
         r"\w+",
-        "str repr int float round abs format dict list tuple set sorted reversed zip enumerate dumps loads dedent"
-        " join strip split items values keys get copy head tail T to_string to_markdown to_dict tolist float64"
-        " int64 Decimal StringIO Markdown HTML tabulate set_index reset_index sort_values loc iloc read read_text"
-        " readlines load read_csv read_table read_json open Path max min",
+        "str repr int float round abs format dict list tuple set sorted reversed zip enumerate dumps loads"
+        " dedent join strip split items values keys get copy head tail T to_string to_markdown to_dict"
+        " tolist float64 int64 Decimal StringIO Markdown HTML tabulate set_index reset_index sort_values"
+        " max min",
     )
 )
 _LIBRARIES = frozenset(
     ["pd", "np", "pl", "pandas", "numpy", "math", "json", "io", "random", "StringIO", "display"]
 )
+_LABELLING = ("columns", "index", "dtype", "schema", "name")
 ROWS = 3  # fewer typed numbers than this are settings, not data
 
 
@@ -204,6 +205,12 @@ class Scope:
         if _READERS.search(name) and name != "loads" and not (name == "get" and callee.columns):
             return self._read(name, merged([callee, *arguments[:1]]))
         if name in _TABLES:
+            # Borrowing the real labels, as in columns=sales.columns, does not make the values real.
+            contents = [self.origin(word) for word in node.keywords if word.arg not in _LABELLING]
+            if not arguments and not contents:
+                return callee
+            labels = Origin(columns=given.texts | given.columns)
+            given = merged([*arguments, *contents, labels])
             return replace(_as_rows(merged([callee, given])), table=True)
         if name in _CARRIERS:
             if name in ("round", "format") and isinstance(node.func, ast.Name):

@@ -2,9 +2,13 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from operator import itemgetter
 from typing import Literal, NamedTuple
 
+from deerflow_nb.events import Evidence
 from deerflow_nb.evidence.dates import DATE, Moment, moments, periods
 from deerflow_nb.evidence.mentions import Mention
 from deerflow_nb.evidence.numerals import values_in
@@ -22,22 +26,31 @@ _ROLES: dict[str, Role] = {
 _COSMETIC = re.compile(
     r"print|display|round|format|str|int|float|plot|subplots|figure|set_\w+|DataFrame|Series|array|dict|append|write"
 )
-_CUES: dict[Role, re.Pattern[str]] = {
-    role: re.compile(cue, re.I)
-    for role, cue in {
-        "threshold": r"(?:\b(?:over|above|under|below|than|least|most|beyond|within|between|exceed\w*|up to|after"
-        r"|before|since|aged?|(?:threshold|cut-?off|limit)(?: of| is| was|:)?)|[<>≤≥]=?|超过|[高低大小少多]于|不足"
-        r"|至少|满|阈值为?)[-\s*$€£¥]*(?:[0-9.,]+ and )?@|@[^,.;，。]{0,12}(?:\b(?:or|and) (?:more|less|fewer|older|younger|over"
-        r"|above|under|below|higher|lower|longer)|threshold|cut-?off|以[上下内])|@(?:\+|[-–~][0-9]| to [0-9])|[0-9][-–~]@",
-        "count": r"(?:\b(?:top|bottom|first|last|best|worst|largest|smallest)|[前后]|最.的?)[-\s*]*@"
-        r"|@[\s*]+(?:\w+est|most|least|best|worst|top|leading)\b",
-        "quantile": r"@(?:st|nd|rd|th)?[^,.;，。]{0,14}(?:percentile|quantile|分位)|(?:top|bottom|[前后]|最.的?) ?@"
-        r"|(?:percentile|quantile) ?@",
-        "confidence": r"@[\s*]*(?:CI|confidence|credible|interval|level|significance|的?(?:置信|显著性?水平|水平))"
-        r"|(?:alpha|α|level of|confidence of|置信[度水平]+为?|显著性水平为?)[ =]*@",
-        "constant": r"\b(?:assum|using|used|taking|annuali[sz]|based on|factor|constant|convert|times|multipl)"
-        r"|假[设定]|[按取乘]|年化|系数",
-    }.items()
+# How an answer speaks of each role, with @ in the place of the number.
+_CUES: dict[Role, str] = {
+    "threshold": (
+        r"(?:\b(?:over|above|under|below|than|least|most|beyond|within|between|exceed\w*|up to|after|before"
+        r"|since|aged?|(?:threshold|cut-?off|limit)(?: of| is| was|:)?)|[<>≤≥]=?"
+        r"|超过|[高低大小少多]于|不足|至少|满|阈值为?)[-\s*$€£¥]*(?:[0-9.,]+ and )?@"
+        r"|@[^,.;，。]{0,12}(?:\b(?:or|and) (?:more|less|fewer|older|younger|over|above|under|below|higher"
+        r"|lower|longer)|threshold|cut-?off|以[上下内])|@(?:\+|[-–~][0-9]| to [0-9])|[0-9][-–~]@"
+    ),
+    "count": (
+        r"(?:\b(?:top|bottom|first|last|best|worst|largest|smallest)|[前后]|最.的?)[-\s*]*@"
+        r"|@[\s*]+(?:\w+est|most|least|best|worst|top|leading)\b"
+    ),
+    "quantile": (
+        r"@[^,.;，。]{0,14}(?:percentile|quantile|分位)"
+        r"|(?:top|bottom|[前后]|最.的?|percentile|quantile) ?@"
+    ),
+    "confidence": (
+        r"@[\s*]*(?:CI|confidence|credible|interval|level|significance|的?(?:置信|显著性?水平|水平))"
+        r"|(?:alpha|α|level of|confidence of|置信[度水平]+为?|显著性水平为?)[ =]*@"
+    ),
+    "constant": (
+        r"\b(?:assum|using|used|taking|annuali[sz]|based on|factor|constant|convert|times|multipl)"
+        r"|假[设定]|[按取乘]|年化|系数"
+    ),
 }
 _Z_SCORES = {1.645: 0.9, 1.96: 0.95, 2.576: 0.99, 2.58: 0.99}
 _INTERVALS = re.compile(
@@ -56,28 +69,50 @@ class Parameter(NamedTuple):
     names: Words = frozenset()
     moments: frozenset[Moment] = frozenset()
 
-    def supports(self, mention: Mention) -> bool:
-        if mention.moments:
-            return not self.moments.isdisjoint(mention.moments)
-        stated = {reading.value * (mention.fraction or 1) for reading in mention.readings}
-        stated |= {reading.value for reading in mention.readings}
-        if self.role in ("quantile", "confidence"):
-            stated = {value / 100 if value > 1 else value for value in stated}
-            stated |= {1 - value for value in stated}
+    def is_used_as_such(self, mention: Mention) -> bool:
         if self.role == "constant":
-            equal = any(mention.states(value) for value in self.values)
-        else:
-            equal = any(abs(value - own) <= own * 1e-9 for value in stated for own in self.values)
-        return equal and self._is_used_as_such(mention)
-
-    def _is_used_as_such(self, mention: Mention) -> bool:
-        if self.role == "constant":
-            return bool(_CUES["constant"].search(mention.wording))
+            return bool(re.search(_CUES["constant"], mention.wording, re.I))
         if self.role == "setting":
             return bool(self.names & words(f"{mention.before[-24:]} {mention.after[:24]}"))
         if self.role == "threshold" and (mention.is_year or self.names & words(_last_word(mention.before))):
             return True
-        return bool(_CUES[self.role].search(f"{mention.before}@{mention.after}"))
+        return bool(re.search(_CUES[self.role], f"{mention.before}@{mention.after}", re.I))
+
+
+class Parameters:
+    """The parameters of a thread, each with its run and step, in order of value."""
+
+    def __init__(self, found: Sequence[tuple[Parameter, str, str]]) -> None:
+        self._used: dict[Parameter, Evidence] = {}
+        for parameter, run, step in found:
+            self._used.setdefault(parameter, Evidence("step", parameter.line[:160], run, step))
+        self._by_value = sorted(
+            ((value, each) for each in self._used for value in each.values), key=itemgetter(0)
+        )
+        self._by_moment = {moment: each for each in reversed(self._used) for moment in each.moments}
+
+    def evidence(self, mention: Mention) -> Evidence | None:
+        dated = (self._by_moment[moment] for moment in mention.moments if moment in self._by_moment)
+        fitting = (each for each in self._equal_to(mention) if each.is_used_as_such(mention))
+        return next((self._used[each] for each in chain(dated, fitting)), None)
+
+    def _equal_to(self, mention: Mention) -> Iterator[Parameter]:
+        for written in mention.readings:
+            for reading in {written, written.times(mention.fraction or 1)}:
+                yield from self._near(reading.value, reading.value * 1e-9)
+                yield from (
+                    each for each in self._near(reading.value, reading.margin) if each.role == "constant"
+                )
+            # The 95th percentile, the top 5% and alpha = 0.05 are all one level.
+            level = written.value / 100 if written.value > 1 or mention.fraction else written.value
+            for each in [*self._near(level, 1e-9), *self._near(1 - level, 1e-9)]:
+                if each.role in ("quantile", "confidence"):
+                    yield each
+
+    def _near(self, value: float, margin: float) -> list[Parameter]:
+        first = bisect_left(self._by_value, value - margin, key=itemgetter(0))
+        last = bisect_right(self._by_value, value + margin, key=itemgetter(0))
+        return [each for _, each in self._by_value[first : min(last, first + 100)]]
 
 
 def _last_word(text: str) -> str:

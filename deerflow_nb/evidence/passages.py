@@ -18,7 +18,7 @@ EXCERPT_CHARS = 160
 LARGE_CHARS = 4000
 _ISO_DATE = re.compile(r"-[0-9][0-9](?<=[0-9]{4}-..)(?:-[0-9][0-9])?")
 _OTHER_DATE = re.compile(
-    r"[/:Q年月JFMASOND](?:(?<=[0-9][/:Q年月])|(?<=Q)[1-4]|[aepuco][nbrylgptvc](?<!Nor|Mon))"
+    r"[/Q年月JFMASOND](?:(?<=[0-9][/Q年月])|(?<=Q)[1-4]|[aepuco][nbrylgptvc](?<!Nor|Mon))"
 )
 _SCALE_HINTS = {
     1e3: r"1e3|1_?000\b|thousand|_k\b|千",
@@ -44,7 +44,7 @@ class Passage:
     def is_prose(self) -> bool:
         return self.kind in ("prompt", "source")
 
-    @property
+    @cached_property
     def is_large(self) -> bool:
         return len(self.original) > LARGE_CHARS
 
@@ -80,7 +80,8 @@ class Passage:
     def _index(self) -> tuple[list[float], list[str]]:
         """Each distinct numeral, in order of value. Places are looked up only for the few that match."""
         pattern = numerals.PROSE_NUMERAL if self.is_prose else numerals.NUMERAL
-        spellings = list(dict.fromkeys(pattern.findall(self.text)))
+        bare = self.is_large and not self.is_prose and numerals.bare_numerals(self.text)
+        spellings = list(dict.fromkeys(bare or pattern.findall(self.text)))
         try:
             values = list(map(float, spellings)) if not self.decimal_commas else None
         except ValueError:
@@ -119,9 +120,16 @@ class Passage:
                     yield values[at], start, end
                 start = self.text.find(spelling, end)
 
+    def place_of(self, moment: Moment) -> tuple[int, int] | None:
+        if moment.minutes is None:
+            return self._dates.get(moment)
+        hour, minute = divmod(moment.minutes, 60)
+        clock = re.search(rf"{hour}:{minute:02}(?<![1-9:.]{hour}:..)(?![0-9])", self.text)
+        return clock.span() if clock else None
+
     @cached_property
-    def dates(self) -> dict[Moment, tuple[int, int]]:
-        """Where each date, and each period that holds one, first appears."""
+    def _dates(self) -> dict[Moment, tuple[int, int]]:
+        """Where each date, and each period that holds one, appears."""
         text = self.text
         spans = {
             text[iso.start() - 4 : iso.end()]: (iso.start() - 4, iso.end())

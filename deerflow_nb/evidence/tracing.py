@@ -5,10 +5,6 @@ from collections.abc import Sequence
 from deerflow_nb.events import Claim, Evidence
 from deerflow_nb.state import RunState
 
-# Places in large outputs to weigh, shared among an answer's numbers so that time stays linear.
-TOTAL_EFFORT = 2000
-LEAST_EFFORT = 4
-
 
 def trace_numbers(
     answer: str, state: RunState, history: Sequence[RunState], sources: Sequence[tuple[str, str]] = ()
@@ -27,7 +23,7 @@ def trace_numbers(
     mentions = find_mentions(answer)
     if not mentions:
         return ()
-    matcher = Matcher(Gathered(state, history, sources), max(LEAST_EFFORT, TOTAL_EFFORT // len(mentions)))
+    matcher = Matcher(Gathered(state, history, sources), mentions)
     claims = []
     for mention in mentions:
         text, found = answer[mention.start : mention.end], matcher.match(mention)

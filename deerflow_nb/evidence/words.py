@@ -28,14 +28,15 @@ STATISTICS = frozenset(["mean", "median", "std", "max", "min", "count", "total",
 _FILLER = frozenset(
     re.findall(
         r"\w+",
-        "a an and are as at be by for from had has have in is it its of on or per s than that the their them"
-        " there these they this to was were which with about np float64 int64 dtype name true false",
+        "a an and are as at be by for from had has have in is it its of on or per s than that the their"
+        " them there these they this to was were which with about np float64 int64 dtype name true false",
     )
 )
 _WORD = re.compile(
     rf"(?P<month>{MONTH_NAME})|(?P<cjk>[\u3400-\u9fff]+)|(?P<level>(?<![0-9.])[0-9]{{1,2}}(?:%|th percentile))"
     r"|[0-9]+[.,][0-9.,]*[0-9]|[0-9]+|[A-Z]+(?![a-z])[0-9]*|[^\W\d_\u3400-\u9fff][a-zß-ÿа-я]*[0-9]*"
 )
+_MEASURE_WORDS = frozenset("个辆台件人元次笔天家年月的为")
 _LETTER_LABEL = re.compile(r"(?:^|(?<=[A-Za-z] ))A(?![A-Za-z]| (?!is|has|had|was|and)[a-z0-9])")
 
 _UP = (
@@ -86,18 +87,23 @@ def words(text: str) -> Words:
         if match["month"]:
             found.add(f"month {MONTHS.index(word[:3]) + 1}")
         elif match["cjk"]:
-            found.update(word[at : at + 2] for at in range(max(1, len(word) - 1)))
+            runs = [word] if len(word) <= 2 else re.findall("[^的了为是约]{2,}", word)
+            found.update(run[at : at + 2] for run in runs for at in range(max(1, len(run) - 1)))
         elif match["level"]:
-            found.add("p" + word.rstrip("%thpercentile "))
+            found.add("p" + word.removesuffix("%").removesuffix("th percentile"))
         elif word not in _FILLER and "." not in word and "," not in word:
             found.add(_singular(word))
-    return frozenset(_CANONICAL.get(word, word) for word in found)
+    return frozenset(_CANONICAL.get(word, word) for word in found - _MEASURE_WORDS)
 
 
 def _singular(word: str) -> str:
     if len(word) > 4 and word.endswith("ies"):
         return word[:-3] + "y"
     return word[:-1] if len(word) > 3 and word.endswith("s") and not word.endswith("ss") else word
+
+
+def is_chinese(text: str) -> bool:
+    return len(re.findall(r"[\u3400-\u9fff]", text)) * 10 > len(text)
 
 
 def direction(before: str, after: str) -> int:
