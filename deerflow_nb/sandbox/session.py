@@ -85,11 +85,7 @@ class Session:
     async def deliverables(self) -> dict[str, str]:
         listed = await self._ask(dict[str, str], "deliverables")
         # Callers build host paths from these names.
-        return {
-            path: stamp
-            for path, stamp in listed.items()
-            if path.startswith("outputs/") and _stays_inside(path)
-        }
+        return {path: stamp for path, stamp in listed.items() if _is_in_outputs(path)}
 
     async def copy_out(self, path: str, into: Path) -> None:
         async with self._courier.collect(into) as target:
@@ -128,6 +124,10 @@ def _succeeded(exchange: Exchange) -> Exchange:
     if failure := exchange.failure:
         raise (TransferError if failure.name == "TransferError" else SandboxError)(failure.message)
     return exchange
+
+
+def _is_in_outputs(path: str) -> bool:
+    return path.startswith("outputs/") and str(PurePosixPath(path)) == path and _stays_inside(path)
 
 
 def _stays_inside(name: str) -> bool:

@@ -38,6 +38,7 @@ def environment(folders: Folders, network: bool) -> dict[str, str]:
         "MPLBACKEND": "Agg",
         "MPLCONFIGDIR": str(folders.home / ".matplotlib"),
         "PLOTLY_RENDERER": "plotly_mimetype",
+        "GIT_CONFIG_NOSYSTEM": "1",  # git stops if that file exists and cannot be read
         "NO_COLOR": "1",
     }
 

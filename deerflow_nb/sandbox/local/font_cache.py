@@ -15,10 +15,11 @@ import platformdirs
 
 FONT_FOLDERS = ("/usr/share/fonts", "/usr/local/share/fonts", "/Library/Fonts", "/var/cache/fontconfig")
 
-# The builder itself puts the list in place, so that it counts even if the notebook ends first.
-# Its other imports leave bytecode behind, which a sandbox cannot write and some installers skip.
+# It stops when its standard input closes, as it does if the notebook ends.
+# Its last imports leave bytecode behind, which a sandbox cannot write and some installers skip.
 _BUILD = """\
-import os, sys, tempfile
+import _thread, os, sys, tempfile
+_thread.start_new_thread(lambda: (os.read(0, 1), _thread.interrupt_main()), ())
 os.nice(19)
 with tempfile.TemporaryDirectory(dir=os.getcwd()) as home:
     os.environ.update(HOME=home, MPLCONFIGDIR=f"{home}/fonts")
@@ -51,14 +52,14 @@ def _build_in_background(cache: Path) -> None:
 
 
 def _build(cache: Path) -> None:
-    with contextlib.suppress(OSError, subprocess.SubprocessError):
+    with contextlib.suppress(OSError):
         cache.parent.mkdir(parents=True, exist_ok=True)
-        subprocess.run(
+        with subprocess.Popen(
             [sys.executable, "-P", "-c", _BUILD, str(cache)],
             env={"PATH": "/usr/local/bin:/usr/bin:/bin", "PYTHONUSERBASE": site.getuserbase()},
             cwd=cache.parent,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=120,
-            check=False,
-        )
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        ) as builder:
+            builder.wait()

@@ -124,7 +124,8 @@ async def _check(session: Session, folders: Folders, network: bool) -> None:
     except (SandboxError, OSError) as error:
         raise SandboxError(
             f"The sandbox ({session.isolation}) did not start: {error} "
-            "`%deerflow doctor` lists the mechanisms, and `sandbox: {mechanism: ...}` in deerflow.yaml picks another."
+            "`%deerflow doctor` lists the mechanisms, "
+            "and `sandbox: {mechanism: ...}` in deerflow.yaml picks another."
         ) from None
     if found:
         raise SandboxError(

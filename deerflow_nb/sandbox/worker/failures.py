@@ -65,6 +65,8 @@ def _hint(error: BaseException, stack: list[FrameType], own: FrameType | None, n
     scope = {**names, **(own.f_locals if own else {})}
     if isinstance(error, NameError):
         return _suggest([error.name or ""], (name for name in scope if not name.startswith("_")))
+    if isinstance(error, PermissionError) and "multiprocessing" in stack[-1].f_code.co_filename:
+        return "Process pools do not work in this sandbox. Use threads."
     if isinstance(error, AttributeError):
         wanted = [error.name] if error.name else _quoted(error)[-1:]
         return _suggest(wanted, _columns(error.obj)) or _suggest(wanted, dir(error.obj))

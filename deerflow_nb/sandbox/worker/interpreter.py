@@ -1,6 +1,7 @@
 """The process that holds the variables and runs untrusted Python."""
 
 import contextlib
+import ctypes
 import importlib
 import io
 import os
@@ -20,6 +21,8 @@ from deerflow_nb.sandbox.worker.variables import Variables
 
 if TYPE_CHECKING:
     from deerflow_nb.sandbox.worker.shell import Shell
+
+_C_LIBRARY = ctypes.CDLL(None)
 
 
 class Interpreter:
@@ -147,3 +150,4 @@ def _flush() -> None:
         with contextlib.suppress(Exception):  # code may have closed or replaced it
             if stream:
                 stream.flush()
+    _C_LIBRARY.fflush(None)

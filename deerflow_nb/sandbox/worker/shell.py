@@ -4,6 +4,7 @@ import builtins
 import contextlib
 import subprocess
 import sys
+import warnings
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
@@ -69,6 +70,9 @@ class Shell(InteractiveShell):
         vars(main).clear()
         vars(main).update(variables, __builtins__=builtins)
         shell.user_ns_hidden.clear()
+        # Scripts call exit(). Here it ends the cell, and nothing more.
+        shell.builtin_trap.auto_builtins.update(exit=sys.exit, quit=sys.exit)
+        warnings.filterwarnings("ignore", "To exit: use")
         return shell
 
     def run(self, code: str) -> Message:
@@ -120,9 +124,6 @@ class Shell(InteractiveShell):
 
     def enable_gui(self, gui: Any = None) -> None:
         """There is no screen."""
-
-    def ask_exit(self) -> None:
-        """Only the host ends a sandbox."""
 
     def _tee(self, channel: str) -> Any:
         # IPython 9 would keep a copy of everything printed.
