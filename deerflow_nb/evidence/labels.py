@@ -26,7 +26,9 @@ def named_instead(mention: Mention, cell: Cell, layout: Layout, reach: int) -> C
         theirs = rival.row | rival.column
         if (theirs - own).isdisjoint(mention.sentence) or not _could_be_confused(mention, cell, rival):
             continue
-        if _prefers(mention, own - theirs, theirs - own, rival.value):
+        # A name from a table holds for the rest of a sentence; a loose caption, only for its clause.
+        carries = rival.row != cell.row or layout.table_at(layout.line_at(cell.start)) is not None
+        if _prefers(mention, own - theirs, theirs - own, rival.value, carries):
             return rival
     return None
 
@@ -38,7 +40,7 @@ def _could_be_confused(mention: Mention, cell: Cell, rival: Cell) -> bool:
     return big < 1 or (big <= small * COMPARABLE and (small >= 1 or cell.column == rival.column))
 
 
-def _prefers(mention: Mention, own: Words, theirs: Words, their_value: float) -> bool:
+def _prefers(mention: Mention, own: Words, theirs: Words, their_value: float, carries: bool) -> bool:
     if not own or own == {"total"} or own & mention.clause:
         return False
     if mention.is_baseline and any(word[-1].isdigit() for word in theirs):
@@ -46,7 +48,7 @@ def _prefers(mention: Mention, own: Words, theirs: Words, their_value: float) ->
     # A name is accounted for when the number that goes with it is stated too.
     if _names(mention.clause, theirs):
         return not any(mate.states(their_value) for mate in mention.clause_mates)
-    if own & mention.lead_in or theirs <= STATISTICS or not _names(mention.lead_in, theirs):
+    if not carries or own & mention.lead_in or theirs <= STATISTICS or not _names(mention.lead_in, theirs):
         return False
     return not any(mate.states(their_value) for mate in mention.sentence_mates)
 

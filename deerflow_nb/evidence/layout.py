@@ -93,7 +93,9 @@ class Layout:
                 first -= 1
             while last + 1 < len(shapes) and shapes[last + 1] == shapes[number]:
                 last += 1
-            self._tables.update(dict.fromkeys(range(first, last + 1), self._table(first, last)))
+            self._tables.update(dict.fromkeys(range(first, last + 1)))
+            if table := self._table(first, last):
+                self._tables.update(dict.fromkeys(range(first, table.last + 1), table))
         return self._tables[number]
 
     @cached_property
@@ -109,6 +111,7 @@ class Layout:
             return None
         if self._shapes[first] < 0:
             return Table(first, first + 1, last, ruled=True)
+        last -= lines[last].startswith(("dtype:", "Name:"))  # a footer that happens to be as long as the rows
         if "  " not in lines[last] or ":  " in lines[last]:
             return None
         body = first

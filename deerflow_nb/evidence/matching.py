@@ -23,6 +23,7 @@ BY_CHANCE = "it matches only one of many unrelated numbers in an output"
 CROWDED = 0.15  # the chance of a match in one output, above which the labels must agree too
 CROWDED_THREAD = 2.0  # likewise for all the small outputs together
 FEW_NUMBERS = 12
+MANY_NUMBERS = 200  # among this many, three digits prove nothing by themselves
 ENOUGH_MATCHES = 4
 RIVAL_LINES = {"profile": 0, "prompt": 1, "source": 1}  # how far away a number with a better label may stand
 _PERCENT_HINT = re.compile(r"100|%|pct|percent|rate|share|率|比", re.I)
@@ -76,10 +77,7 @@ class Matcher:
         ):
             return APPROXIMATE
         if cell.is_index:
-            named = (cell.column or _ROW_WORDS) & mention.sentence or cell.row - words.words(
-                str(int(cell.value))
-            ) & mention.clause
-            return "" if named or (cell.column and cell.value >= 100) else ROW_NUMBER
+            return "" if _means_the_row(mention, cell) else ROW_NUMBER
         if cell.is_heading:
             return ""
         if self._is_crowded(mention, passage, target.reading) and not labels.is_singled_out(
@@ -97,6 +95,8 @@ class Matcher:
             return False
         if passage.is_prose and words.is_chinese(mention.wording) != words.is_chinese(passage.text[:1000]):
             return False  # the words of a source in another language cannot be compared
+        if len(passage.values) > MANY_NUMBERS and reading.value < reading.unit * 1000:
+            return True
         if len(passage.values) > FEW_NUMBERS and labels.chance_of_match(passage.values, reading) > CROWDED:
             return True
         return labels.chance_of_match(self._small_values, reading) > CROWDED_THREAD
@@ -129,6 +129,10 @@ def _has_form(mention: Mention, target: Target, passage: Passage, cell: Cell) ->
         return False
     match target.form:
         case "fraction":
+            # 0.007 does round to 1%, but so does every small p-value.
+            is_near = abs(cell.value - target.reading.value) <= cell.value / 5
+            if not (is_near or mention.hedged or labels.fit(mention, cell)):
+                return False
             return not cell.is_percent and (not numeral.isdigit() or cell.value <= 1)
         case "percent":
             return cell.is_percent
@@ -150,6 +154,14 @@ def _has_form(mention: Mention, target: Target, passage: Passage, cell: Cell) ->
     if cell.is_percent and not mention.fraction:
         return bool(re.search(r"%|percent|point|百分", mention.wording))
     return True
+
+
+def _means_the_row(mention: Mention, cell: Cell) -> bool:
+    """A named index holds values, such as hours or ids. An unnamed one only counts the rows."""
+    if not cell.column:
+        return not _ROW_WORDS.isdisjoint(words.words(f"{mention.before[-12:]} {mention.after[:1]}"))
+    names = {word for word in cell.row | cell.column if not word.isdigit()}
+    return cell.value >= 100 or not names.isdisjoint(mention.sentence)
 
 
 def _is_approximate(profile: Passage, cell: Cell) -> bool:

@@ -25,7 +25,9 @@ _BASELINE = re.compile(
     r"\b(?:from|previous\w*|prior|earlier|before|last|compared)\b|\b(?:on|than|vs\.?) [12][0-9]{3}"
     r"|[由从较]|[上去前][年月季期]"
 )
-_PRONOUN = re.compile(r"[\s*]*(?:(?:Its|Their)\b|其(?![中他余次它]))")
+_PRONOUN = re.compile(
+    r"\b(?:Its|Their|(?:that|the same) (?:day|month|quarter|year))\b|当[天月年]|其(?![中他余次它])"
+)
 _COLUMN_SCALE = re.compile(
     r"(?<![A-Za-z])(?:(?:thousand|[mb]illion)(?=s?\b)|(?:bn|[kKMB])\b)|[百千]?万|亿|千(?=元)"
 )
@@ -178,7 +180,7 @@ def _name(text: str, stretch: Stretch, mentions: list[Mention], previous: str) -
     opens, closes = next(edges)
     headings = f" | {stretch.row} | {stretch.column}" if stretch.row else ""
     # "North fell most. Its revenue..." is still about North.
-    carried = words.words(previous if _PRONOUN.match(text, stretch.start) else "")
+    carried = words.words(previous if _PRONOUN.search(text, stretch.start, stretch.end) else "")
     for at, mention in enumerate(mentions):
         while mention.start >= closes:
             opens, closes = next(edges)

@@ -33,9 +33,11 @@ _FILLER = frozenset(
     )
 )
 _WORD = re.compile(
-    rf"(?P<month>{MONTH_NAME})|(?P<cjk>[\u3400-\u9fff]+)|(?P<level>(?<![0-9.])[0-9]{{1,2}}(?:%|th percentile))"
+    rf"(?P<month>{MONTH_NAME})|(?P<cjk>[\u3400-\u9fff]+)"
+    r"|(?P<level>(?<![0-9.])[0-9]{{1,2}}(?:%|th percentile))"
     r"|[0-9]+[.,][0-9.,]*[0-9]|[0-9]+|[A-Z]+(?![a-z])[0-9]*|[^\W\d_\u3400-\u9fff][a-zß-ÿа-я]*[0-9]*"
 )
+_R_SQUARED = re.compile(r"(?<![A-Za-z])[Rr](?:\^\{?2|²|[-_ ]?squared)")
 _MEASURE_WORDS = frozenset("个辆台件人元次笔天家年月的为")
 _LETTER_LABEL = re.compile(r"(?:^|(?<=[A-Za-z] ))A(?![A-Za-z]| (?!is|has|had|was|and)[a-z0-9])")
 
@@ -82,7 +84,7 @@ def words(text: str) -> Words:
             found.update(
                 str(part) for part in (moment.year, period, moment.day and f"day {moment.day}") if part
             )
-    for match in _WORD.finditer(DATE.sub(" ", text)):
+    for match in _WORD.finditer(_R_SQUARED.sub("r2", DATE.sub(" ", text))):
         word = match[0].lower()
         if match["month"]:
             found.add(f"month {MONTHS.index(word[:3]) + 1}")

@@ -67,3 +67,9 @@ def test_a_short_number_in_a_large_output_needs_its_row_named():
 def test_a_long_number_in_a_large_output_needs_no_label():
     values = np.random.RandomState(0).uniform(1000, 900000, 2000).round(2)
     assert marked(f"One was {values[900]:,.2f}.", shows(pd.Series(values).to_string())) == []
+
+
+def test_a_blank_outer_level_still_names_its_rows():
+    printed = "城市  品类\n上海  家电    21\n    食品    13\n北京  家电    20\n    食品    23\ndtype: int64"
+    assert marked("北京的食品有23笔。", shows(printed)) == []
+    assert marked("北京的食品有13笔。", shows(printed)) == ["13"]
