@@ -67,7 +67,8 @@ class Layout:
     def few_places_of(self, word: str) -> list[int] | None:
         """Where a word appears, or None if it is too common to single out a row."""
         if word not in self._places:
-            places, at = [], self.lowered.find(word)
+            places: list[int] = []
+            at = self.lowered.find(word)
             while at >= 0 and len(places) <= FEW_PLACES:
                 if not self.lowered[at + len(word) : at + len(word) + 1].isdigit():
                     places.append(at)
