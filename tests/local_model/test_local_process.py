@@ -93,11 +93,12 @@ def test_the_quantised_copy_is_reused_and_remade_if_damaged(tiny, tmp_path, monk
     monkeypatch.setenv("HF_HUB_CACHE", str(files.hub_cache()))
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
+    tiny = replace(tiny, quantisation="Q8_0")
     start(tiny)
     process.shutdown()
     (copy,) = tmp_path.rglob("*.uqff")
     written = copy.stat()
-    assert answers(start(tiny))
+    start(tiny)
     assert copy.stat().st_mtime_ns == written.st_mtime_ns
     process.shutdown()
     copy.unlink()

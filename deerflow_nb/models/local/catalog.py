@@ -14,9 +14,7 @@ class LocalModel:
     repo: str  # a Hugging Face name, or the absolute path of a folder
     download_gb: float  # 0 when unknown: a model outside the catalog that is not on disk yet
     context_window: int
-    # On an AVX2 processor the engine reads prompts several times as fast with Q6K or Q4K as with Q8_0.
-    # Q4K is the smaller, but small models write worse code with it.
-    quantisation: str = "Q6K"
+    quantisation: str | None = None  # None decides by the size of the weights: see weights.py
     cache_gb: float = 4.0  # how far memory may grow past the loaded model before the engine restarts
     supports_tools: bool = False  # the server speaks plain text, so models act through fenced code
 

@@ -21,7 +21,7 @@ class Progress(_Message, frozen=True):
 
 class Load(_Message, frozen=True):
     folder: str
-    quantisation: str
+    quantisation: str | None
     context_window: int
 
 

@@ -11,31 +11,44 @@ import mistralrs
 import platformdirs
 import psutil
 
+from deerflow_nb.models.local import files
 from deerflow_nb.models.local.messages import Load
+
+# On an AVX2 processor the engine reads prompts several times as fast with Q6K or Q4K as with Q8_0.
+# Q4K is the smaller of the two, but small models write worse code with it.
+_USUAL_QUANTISATION = "Q6K"
+# Smaller weights fit in memory as they are, and run faster so.
+_WORTH_QUANTISING_GB = 1.0
 
 
 def load(order: Load) -> mistralrs.Runner:
-    copy = platformdirs.user_cache_path("deerflow-nb") / "quantised" / _name_of_copy(order)
+    folder = order.folder
+    if order.quantisation is None and files.weights_gb(Path(folder)) < _WORTH_QUANTISING_GB:
+        return _runner(folder, None)
+    quantisation = order.quantisation or _USUAL_QUANTISATION
+    copy = (
+        platformdirs.user_cache_path("deerflow-nb") / "quantised" / f"{_fingerprint(folder)}-{quantisation}"
+    )
     if shards := sorted(map(str, copy.glob("*.uqff"))):
         try:
-            return _runner(order.folder, None, from_uqff=shards)
+            return _runner(folder, None, from_uqff=shards)
         except ValueError:
             shutil.rmtree(copy, ignore_errors=True)
     try:
-        return _quantise_into(copy, order)
+        return _quantise_into(copy, folder, quantisation)
     except (OSError, ValueError):
         # A full or read-only disk only costs time. A fault in the model itself is raised again.
-        return _runner(order.folder, order.quantisation)
+        return _runner(folder, quantisation)
 
 
-def _quantise_into(copy: Path, order: Load) -> mistralrs.Runner:
+def _quantise_into(copy: Path, folder: str, quantisation: str) -> mistralrs.Runner:
     for left in copy.parent.glob("partial-*"):
         if not psutil.pid_exists(int(left.name.removeprefix("partial-"))):
             shutil.rmtree(left, ignore_errors=True)
     partial = copy.with_name(f"partial-{os.getpid()}")
     partial.mkdir(parents=True, exist_ok=True)
     try:
-        runner = _runner(order.folder, order.quantisation, write_uqff=str(partial / "model.uqff"))
+        runner = _runner(folder, quantisation, write_uqff=str(partial / "model.uqff"))
         if not copy.exists():  # another kernel may have been quicker
             partial.rename(copy)
         return runner
@@ -43,11 +56,10 @@ def _quantise_into(copy: Path, order: Load) -> mistralrs.Runner:
         shutil.rmtree(partial, ignore_errors=True)
 
 
-def _name_of_copy(order: Load) -> str:
-    weights = sorted(path.resolve() for path in Path(order.folder).glob("*.safetensors"))
+def _fingerprint(folder: str) -> str:
+    weights = sorted(path.resolve() for path in Path(folder).glob("*.safetensors"))
     source = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in weights]
-    digest = hashlib.sha256(repr((source, version("mistralrs"))).encode()).hexdigest()
-    return f"{digest[:16]}-{order.quantisation}"
+    return hashlib.sha256(repr((source, version("mistralrs"))).encode()).hexdigest()[:16]
 
 
 def _runner(folder: str, quantisation: str | None, **storage: Any) -> mistralrs.Runner:
