@@ -18,9 +18,10 @@ _SOME = rf"[^\n]{{1,{LONG_LINE}}}"
 _PIECE = re.compile(rf"\n|{_SOME}(?:\n|\Z)|{_SOME}(?:[.,;] |[。；])|{_SOME} |{_SOME}")
 _GLUED_BEFORE = re.compile(r"(?:[A-Za-z_]|[0-9][.:]|[A-Za-z]{2}-)\Z")
 _CURRENCY = re.compile(r"(?:USD|EUR|GBP|RMB|CNY)\Z")
-_BREAK = re.compile(r"[,;，；。]|\.\s|\b(?:and|while|but)\b")
+_BREAK = re.compile(r"[,;，；。|]|\.\s|\b(?:and|while|but)\b")
 _AMOUNT = re.compile(r"(?<![\w.-])-?[0-9][0-9.,]*(?:e[-+][0-9]+)?%?(?![\w-])")
-_LINE_NAME = re.compile(r"- '([^']+)'|([^:=]{1,40}):\s+[A-Za-z_]")  # a profile's column, or "login: p95=3"
+# A profile's column, or the name that opens a line such as "login: median=3 max=9".
+_LINE_NAME = re.compile(r"- '([^']+)'|([^:：=]{1,40})(?::\s+|：\s*)[^\W\d]")
 _INDEX = re.compile(r"\s*\|?\s*(-?[0-9][0-9.]*%?)(?=\s{2,}\S|\t|\s*\|)")
 
 
@@ -143,6 +144,8 @@ class Layout:
             is_index = bool(index and index.start(1) <= start < index.end(1))
             if table is None:
                 opens = amounts[at - 1][1] if at else 0
+                if at and line[opens:start] in (": ", ": -"):  # the number before is this one's key
+                    opens = amounts[at - 1][0]
                 column = self._caption(
                     line, opens, start, end, amounts[at + 1][0] if at + 1 < len(amounts) else len(line)
                 )
@@ -216,8 +219,8 @@ class Layout:
         """The words that lead up to a number and, in prose or where there are none, those that follow it."""
         before = _BREAK.split(line[max(opens, start - 100) : start])[-1]
         after = _BREAK.split(line[end : min(closes, end + 60)])[0]
-        if not self._is_prose and ":" in before and re.search(r":\s+[A-Za-z_]", before) and not opens:
-            before = before.partition(":")[2]
+        if not self._is_prose and not opens and _LINE_NAME.match(before):
+            before = re.split("[:：]", before, maxsplit=1)[-1]
         leading = words(before)
         return leading | words(after) if self._is_prose or not leading else leading
 

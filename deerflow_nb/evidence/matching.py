@@ -80,7 +80,7 @@ class Matcher:
             return "" if _means_the_row(mention, cell) else ROW_NUMBER
         if cell.is_heading:
             return ""
-        if self._is_crowded(mention, passage, target.reading) and not labels.is_singled_out(
+        if self._is_crowded(mention, passage, cell, target.reading) and not labels.is_singled_out(
             mention, cell, layout
         ):
             return BY_CHANCE
@@ -90,11 +90,13 @@ class Matcher:
             return f"it stands under another label; for the one named, the evidence has {shown}"
         return ""
 
-    def _is_crowded(self, mention: Mention, passage: Passage, reading: Reading) -> bool:
+    def _is_crowded(self, mention: Mention, passage: Passage, cell: Cell, reading: Reading) -> bool:
         if passage.kind == "prompt":
             return False
-        if passage.is_prose and words.is_chinese(mention.wording) != words.is_chinese(passage.text[:1000]):
-            return False  # the words of a source in another language cannot be compared
+        line = passage.layout.line_at(cell.start)
+        is_captioned = passage.is_prose or not (passage.is_large or passage.layout.table_at(line))
+        if is_captioned and words.is_chinese(mention.wording) != words.is_chinese(passage.layout.lines[line]):
+            return False  # words in another language cannot be compared
         if len(passage.values) > MANY_NUMBERS and reading.value < reading.unit * 1000:
             return True
         if len(passage.values) > FEW_NUMBERS and labels.chance_of_match(passage.values, reading) > CROWDED:
@@ -127,6 +129,7 @@ def _has_form(mention: Mention, target: Target, passage: Passage, cell: Cell) ->
         return mention.is_year and cell.value == target.reading.value
     if mention.is_year and cell.value != target.reading.value and not labels.fit(mention, cell):
         return False
+    own_fraction = numerals.percent_at(passage.text, cell.end)[0]
     match target.form:
         case "fraction":
             # 0.007 does round to 1%, but so does every small p-value.
@@ -136,6 +139,10 @@ def _has_form(mention: Mention, target: Target, passage: Passage, cell: Cell) ->
             return not cell.is_percent and (not numeral.isdigit() or cell.value <= 1)
         case "percent":
             return cell.is_percent
+        case "other points":
+            return {mention.fraction, own_fraction} == {0.01, 1e-4}
+        case "unscaled":
+            return not cell.is_percent and numerals.scale_of(numeral) == 1
         case "p-value":
             return bool(_P_LABELS & (cell.row | cell.column or passage.subject))
         case "bound":
@@ -153,11 +160,14 @@ def _has_form(mention: Mention, target: Target, passage: Passage, cell: Cell) ->
         )
     if cell.is_percent and not mention.fraction:
         return bool(re.search(r"%|percent|point|百分", mention.wording))
-    return True
+    return mention.fraction == own_fraction
 
 
 def _means_the_row(mention: Mention, cell: Cell) -> bool:
     """A named index holds values, such as hours or ids. An unnamed one only counts the rows."""
+    if not cell.column and (cell.is_percent or not cell.value.is_integer()):
+        # The levels of describe() or quantile().
+        return bool(re.search(r"percentile|qua[nr]tile|分位", mention.wording, re.I))
     if not cell.column:
         return not _ROW_WORDS.isdisjoint(words.words(f"{mention.before[-12:]} {mention.after[:1]}"))
     names = {word for word in cell.row | cell.column if not word.isdigit()}

@@ -106,9 +106,6 @@ def _number(text: str, start: int, end: int, stretch: Stretch, decimal_commas: b
     if not readings or _NAME_AFTER.match(text, end) or (not currency and _NAME_BEFORE.search(before[-12:])):
         return None
     scale = numerals.scale_of(numeral)
-    if currency and (short := re.match(r"[mb]\b", text[end : end + 2])):
-        scale, end = numerals.SCALES[short[0].upper()], end + 1
-        readings = tuple(reading.times(scale) for reading in readings)
     fraction, end = numerals.percent_at(text, end)
     after = text[end : min(stretch.end, end + REACH)]
     minus = numerals.is_negated(text, start)

@@ -9,10 +9,10 @@ SCALES = {
     **dict.fromkeys(["k", "K", "thousand", "千"], 1e3),
     **dict.fromkeys(["万", "萬"], 1e4),
     "lakh": 1e5,
-    **dict.fromkeys(["M", "MM", "mn", "Mio", "million", "百万"], 1e6),
+    **dict.fromkeys(["m", "M", "MM", "mn", "Mio", "million", "百万"], 1e6),
     **dict.fromkeys(["千万", "crore"], 1e7),
     **dict.fromkeys(["亿", "億"], 1e8),
-    **dict.fromkeys(["B", "bn", "Mrd", "billion", "十亿"], 1e9),
+    **dict.fromkeys(["b", "B", "bn", "Mrd", "billion", "十亿"], 1e9),
     "百亿": 1e10,
     "千亿": 1e11,
     **dict.fromkeys(["T", "tn", "trillion", "万亿"], 1e12),
@@ -24,13 +24,13 @@ _SCALE = (
 _POWER = r"[eE][-+]?[0-9]{1,3}(?![0-9A-Za-z])| ?(?:[×x*·]|\\times|\\cdot) ?10(?:\^[{(]?[-+]?[0-9]{1,3}[})]?|⁻?[⁰¹²³⁴-⁹]{1,3})"  # noqa: E501
 _DIGITS = r"[0-9][0-9]*(?:(?:[.,'\u202f\u2009\xa0]|\{,\})[0-9]+)*"
 # The lookahead spares the digits of a plain table the cost of trying every suffix.
-NUMERAL = re.compile(rf"{_DIGITS}(?:(?= ?[^\s0-9])(?:{_POWER}| ?(?:{_SCALE}))|)")
-PROSE_NUMERAL = re.compile(rf"(?:(?<![\w.)\]])\.)?{NUMERAL.pattern}")
+NUMERAL = re.compile(rf"(?<=[$€£¥]){_DIGITS}[mb]\b|{_DIGITS}(?:(?= ?[^\s0-9])(?:{_POWER}| ?(?:{_SCALE}))|)")
+PROSE_NUMERAL = re.compile(rf"(?:(?<![\w.)\]])\.)?(?:{NUMERAL.pattern})")
 PERCENT = re.compile(
     r" ?(?:\\?%|per ?cent(?:age)?(?:[ -]points?)?\b|pct\b|p\.?p\b|个?百分点)|(?P<mille> ?‰)"
     r"|(?P<basis> ?(?:bps?\b|basis points?|个?基点))"
 )
-_PARTS = re.compile(rf"(\.?{_DIGITS})(?:({_POWER})| ?[多余]?({_SCALE}))?")
+_PARTS = re.compile(rf"(\.?{_DIGITS})(?:({_POWER})| ?[多余]?({_SCALE}|[mb]))?")
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}(?:,[0-9]{2,3})*,[0-9]{3}(?:\.[0-9]+)?")
 _DOT_GROUPED = re.compile(r"[1-9][0-9]{0,2}(?:\.[0-9]{3})+(?:,[0-9]+)?")
 _DECIMAL_COMMA = re.compile(r"(?<![0-9,.])[0-9]+,[0-9]{1,2}(?![0-9]|,[0-9])")

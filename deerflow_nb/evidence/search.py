@@ -18,7 +18,7 @@ LEAST_EFFORT = 3
 RARE = 40  # a name in more large outputs than this does not narrow the search
 _P_VALUE = re.compile(r"(?<![A-Za-z])p(?:[- ]?values?|值)?[\s*$_]*[<≤]\s*\Z", re.I)
 
-Form = Literal["as written", "fraction", "percent", "unscaled", "bound", "p-value"]
+Form = Literal["as written", "fraction", "percent", "unscaled", "other points", "bound", "p-value"]
 
 
 class Target(NamedTuple):
@@ -70,10 +70,18 @@ class Search:
 
 def _places(passages: Iterator[Passage], targets: list[Target], mention: Mention) -> Iterator[Place]:
     for passage in passages:
-        for target in targets:
-            if target.form != "unscaled" or mention.scale in passage.scales:
-                for value, start, end in passage.places(target.low, target.high):
-                    yield passage, target, value, start, end
+        for target in _in_units_of(passage, targets, mention):
+            for value, start, end in passage.places(target.low, target.high):
+                yield passage, target, value, start, end
+
+
+def _in_units_of(passage: Passage, targets: list[Target], mention: Mention) -> list[Target]:
+    """After a division by 1e6, a bare 5.63 is evidence for 5.63M and for 563万."""
+    if not passage.scales or mention.fraction or not targets or targets[0].low < 1000 or mention.is_year:
+        return targets
+    low, high, reading, _ = targets[0]
+    scales = sorted(passage.scales)
+    return targets + [Target(low / by, high / by, reading.times(1 / by), "unscaled") for by in scales]
 
 
 def _places_beside(name: str, passage: Passage, targets: list[Target], mention: Mention) -> Iterator[Place]:
@@ -88,8 +96,8 @@ def _places_beside(name: str, passage: Passage, targets: list[Target], mention: 
         for numeral in NUMERAL.finditer(passage.text, max(first, offset - LONG_LINE), offset + LONG_LINE):
             if 0 <= last < numeral.start():
                 break
-            for target, reading in product(targets, read(numeral[0])):
-                if target.form != "unscaled" and target.low <= reading.value <= target.high:
+            for target, reading in product(_in_units_of(passage, targets, mention), read(numeral[0])):
+                if target.low <= reading.value <= target.high:
                     yield passage, target, reading.value, *numeral.span()
 
 
@@ -106,8 +114,8 @@ def _targets(mention: Mention) -> Iterator[Target]:
         forms: list[tuple[Form, Reading]] = [("as written", reading)]
         if mention.fraction:
             forms.insert(0, ("fraction", reading.times(mention.fraction)))
-        elif mention.scale > 1:
-            forms.append(("unscaled", reading.times(1 / mention.scale)))
+            # 1.7 percentage points are 170 basis points.
+            forms.append(("other points", reading.times(100 if mention.fraction == 0.01 else 0.01)))
         elif reading.value < 1 and reading.unit < 1:
             forms.append(("percent", reading.times(100)))
         for form, each in forms:

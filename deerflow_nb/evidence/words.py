@@ -34,7 +34,7 @@ _FILLER = frozenset(
 )
 _WORD = re.compile(
     rf"(?P<month>{MONTH_NAME})|(?P<cjk>[\u3400-\u9fff]+)"
-    r"|(?P<level>(?<![0-9.])[0-9]{{1,2}}(?:%|th percentile))"
+    r"|(?P<level>(?<![0-9.])[0-9]{1,2}(?:%|th percentile))"
     r"|[0-9]+[.,][0-9.,]*[0-9]|[0-9]+|[A-Z]+(?![a-z])[0-9]*|[^\W\d_\u3400-\u9fff][a-zß-ÿа-я]*[0-9]*"
 )
 _R_SQUARED = re.compile(r"(?<![A-Za-z])[Rr](?:\^\{?2|²|[-_ ]?squared)")

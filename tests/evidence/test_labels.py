@@ -73,3 +73,10 @@ def test_a_blank_outer_level_still_names_its_rows():
     printed = "城市  品类\n上海  家电    21\n    食品    13\n北京  家电    20\n    食品    23\ndtype: int64"
     assert marked("北京的食品有23笔。", shows(printed)) == []
     assert marked("北京的食品有13笔。", shows(printed)) == ["13"]
+
+
+def test_the_rows_of_describe_are_known_by_their_usual_names():
+    step = shows(repr(pd.Series([410, 455, 470, 530, 890]).describe()))
+    assert marked("The median is 470, the average 551 and the 75th percentile 530.", step) == []
+    assert marked("The median is 551.", step) == ["551"]
+    assert marked("75% were late.", step) == ["75%"]
