@@ -104,7 +104,7 @@ def report(name: str, show_misses: bool) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sets", nargs="*", default=["first", "second"])
+    parser.add_argument("sets", nargs="*", default=["first", "second", "third"])
     parser.add_argument("--misses", action="store_true", help="list every number judged wrongly")
     arguments = parser.parse_args()
     for name in arguments.sets:
