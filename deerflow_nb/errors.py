@@ -21,6 +21,10 @@ class NoModelError(ConfigError):
     """No model has been set up."""
 
 
+class UnapprovedError(ConfigError):
+    """The folder's settings wait for the user's approval."""
+
+
 class ModelError(DeerFlowError):
     """The model could not be reached, or refused the request."""
 

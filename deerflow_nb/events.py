@@ -6,7 +6,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct, field
 
-from deerflow_nb.options import Options
+from deerflow_nb.options import Budget, Options
 from deerflow_nb.outputs import Failure, Output
 
 LEAD = "lead"
@@ -84,7 +84,7 @@ class RunStarted(Base, frozen=True):
 
 
 class RunResumed(Base, frozen=True):
-    pass
+    budget: Budget | None = None  # in place of the one it had
 
 
 class SandboxReady(Base, frozen=True):
@@ -105,6 +105,7 @@ class AgentStarted(Base, frozen=True):
 class AgentFinished(Base, frozen=True):
     status: Ending
     result: str
+    timed_out: bool = False
 
 
 class Told(Base, frozen=True):
@@ -152,7 +153,7 @@ class StepFinished(Base, frozen=True):
     result: str  # as the model sees it
     outputs: tuple[Output, ...] = ()
     failure: Failure | None = None
-    wrote_files: bool = False
+    ran_code: bool = False  # false when the call was refused, or handled outside the sandbox
 
 
 class SandboxLost(Base, frozen=True):
@@ -162,6 +163,7 @@ class SandboxLost(Base, frozen=True):
 class Compacted(Base, frozen=True):
     summary: str
     kept: int  # the latest messages, which stay as they are
+    covers: tuple[str, ...] = ()  # the earlier turns that the summary stands for
 
 
 class TodosChanged(Base, frozen=True):
@@ -191,6 +193,7 @@ class InputRead(Base, frozen=True):
     digest: str
     summary: str
     profile: str = ""
+    from_tool: bool = False  # one of the user's own tools returned it
 
 
 class InputBound(Base, frozen=True):
@@ -233,6 +236,10 @@ class Fingerprinted(Base, frozen=True):
     """The data that the run left in the sandbox, to tell whether a rebuild comes out the same."""
 
     digests: dict[str, str]
+
+
+class CodeReused(Base, frozen=True):
+    run: str
 
 
 class Noted(Base, frozen=True):
@@ -282,6 +289,7 @@ Event = (
     | VariableReturned
     | FileDelivered
     | Fingerprinted
+    | CodeReused
     | Noted
     | Progressed
     | RunFinished

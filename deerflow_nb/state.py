@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from msgspec.structs import replace
+
 from deerflow_nb import events as ev
 from deerflow_nb.events import LEAD
 from deerflow_nb.outputs import Displayed
@@ -12,6 +14,10 @@ Status = Literal["running", "waiting", "completed", "stopped", "limit", "failed"
 Message = ev.Told | ev.Replied | ev.StepFinished | ev.Compacted
 
 LIVE_TEXT_CHARS = 2000
+CLOSED_TOOLS = {
+    *("python", "bash", "read_file", "write_file", "str_replace", "present_files"),
+    *("task", "write_todos", "ask_clarification"),
+}
 
 
 @dataclass
@@ -29,8 +35,23 @@ class Step:
         return str(self.call.arguments.get("code") or self.call.arguments.get("command") or "")
 
     @property
+    def label(self) -> str:
+        """The model's own label, else the most telling line of the call."""
+        given = self.call.arguments
+        lines = [line.strip() for line in self.code.splitlines()]
+        telling = [line.lstrip("# ") for line in lines if line and not line.startswith(("import ", "from "))]
+        others = (value for value in given.values() if isinstance(value, str))
+        return " ".join(str(given.get("description") or next(iter(telling), "") or next(others, "")).split())[
+            :90
+        ]
+
+    @property
     def succeeded(self) -> bool:
         return self.end is not None and self.end.failure is None
+
+    @property
+    def ran_code(self) -> bool:
+        return self.end is not None and self.end.ran_code
 
     @property
     def displays(self) -> list[Displayed]:
@@ -77,8 +98,10 @@ class RunState:
     notes: list[ev.Noted] = field(default_factory=list)
     progress: ev.Progressed | None = None
     isolation: str = ""
+    reused: str = ""  # the recording whose code this run ran
     usage: ev.Usage = field(default_factory=ev.Usage)
     turns: int = 0
+    known_cost: float = 0.0  # of the replies that have a price
     allowances: int = 1  # how many times over the default limits may be spent
 
     @classmethod
@@ -105,6 +128,21 @@ class RunState:
     @property
     def subagents(self) -> list[Agent]:
         return [agent for agent in list(self.agents.values()) if agent.call]
+
+    @property
+    def shown(self) -> list[tuple[Step, Displayed]]:
+        """The tables and figures that are outputs of the run. A critic's are its own working."""
+        steps = (step for step in list(self.steps.values()) if self.agents[step.agent].kind != "critic")
+        return [
+            (step, output) for step in steps for output in step.displays if output.is_figure or output.is_rich
+        ]
+
+    @property
+    def saw_the_world(self) -> bool:
+        """Whether it read anything that can change unnoticed: the network, or a tool beyond the sandbox."""
+        return self.start.options.network or any(
+            step.call.name not in CLOSED_TOOLS for step in self.steps.values() if step.succeeded
+        )
 
     def apply(self, event: ev.Event) -> None:
         if not isinstance(event, ev.Transient):
@@ -133,6 +171,7 @@ class RunState:
                 agent.draft = ""
                 agent.usage += event.usage
                 self.usage += event.usage
+                self.known_cost += event.usage.cost or 0
                 if isinstance(event, ev.Replied):
                     agent.last_reply = event
                     agent.turns += 1
@@ -169,9 +208,13 @@ class RunState:
                 self.files[event.name] = event
             case ev.Fingerprinted():
                 self.fingerprints = event.digests
+            case ev.CodeReused():
+                self.reused = event.run
             case ev.Noted():
                 self.notes.append(event)
             case ev.RunResumed():
                 self.end, self.questions = None, {}
+                if event.budget:
+                    self.start = replace(self.start, options=replace(self.start.options, budget=event.budget))
             case ev.RunFinished():
                 self.end, self.questions, self.progress = event, {}, None

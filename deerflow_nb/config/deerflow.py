@@ -55,7 +55,7 @@ def translate(raw: dict[str, Any]) -> tuple[dict[str, Any], tuple[str, ...]]:
 def _model(entry: Any, unused: list[str]) -> Any:
     if not isinstance(entry, dict):
         return entry
-    model = {"supports_vision": False, "supports_reasoning_effort": False} | entry
+    model: dict[str, Any] = {"supports_vision": False, "supports_reasoning_effort": False} | entry
     use = str(model.get("use"))
     if use in _OPENAI_STYLE:
         model["use"] = OPENAI_COMPATIBLE

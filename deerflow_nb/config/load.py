@@ -15,8 +15,9 @@ from dotenv import dotenv_values
 
 from deerflow_nb.config import deerflow, trust
 from deerflow_nb.config.paths import config_home
-from deerflow_nb.config.settings import ModelConfig, Section, Settings
-from deerflow_nb.errors import ConfigError
+from deerflow_nb.config.section import Section
+from deerflow_nb.config.settings import ModelConfig, Settings
+from deerflow_nb.errors import ConfigError, UnapprovedError
 
 FILE_NAME = "deerflow.yaml"
 MAX_FILE_BYTES = 1_000_000
@@ -32,6 +33,14 @@ class Config:
     environment: Mapping[str, str] = field(default_factory=dict, repr=False)
     unapproved: trust.Request | None = None
     unused: tuple[str, ...] = ()  # parts of a DeerFlow config.yaml that have no effect here
+
+    def require_approval(self) -> None:
+        """Going on without the folder's settings could send data to a model that the user did not mean."""
+        if request := self.unapproved:
+            raise UnapprovedError(
+                f"The settings in {request.folder} need your approval ({'; '.join(request.lines)}). Run "
+                "`%deerflow trust` (or `deerflow-nb trust`) to use them, or `trust --ignore` to go without."
+            )
 
 
 def load_config(folder: Path, config_path: str | Path | None = None) -> Config:

@@ -2,18 +2,12 @@
 
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta
 
-Positive = Annotated[float, Meta(gt=0)]
-Price = Annotated[float, Meta(ge=0)]
-Count = Annotated[int, Meta(ge=1)]
+from deerflow_nb.config.section import Count, Positive, Price, Section
 
 OPENAI_COMPATIBLE = "langchain_openai:ChatOpenAI"
 EMBEDDED = "local"
-
-
-class Section(Struct, frozen=True, forbid_unknown_fields=True):
-    """A misspelt key is an error, never a silent default."""
 
 
 class Pricing(Section, frozen=True):
@@ -59,6 +53,7 @@ class SandboxConfig(Section, frozen=True):
     processes: Count = 256
     disk_mb: Count = 10_240
     max_idle: Count = 3
+    install_packages: Literal["ask", "always", "never"] = "ask"
 
 
 class SubagentConfig(Section, frozen=True):

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shutil
+import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -16,7 +17,7 @@ from deerflow_nb.errors import StoreError
 
 def digest_of(path: Path) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
 
 
 class Blobs:
@@ -79,15 +80,16 @@ class Blobs:
         scratch.chmod(0o400)
         scratch.replace(self.path(digest))
 
-    def trim(self, max_bytes: int, spare: Iterable[str] = ()) -> None:
-        """Remove the least recently used files until the rest fit."""
-        spared, total = set(spare), 0
-        files = []
-        for entry in os.scandir(self.folder):
-            with suppress(FileNotFoundError):
-                files.append((entry.stat(), entry.name))
-        for stat, name in sorted(files, key=lambda file: -file[0].st_mtime):
-            if total + stat.st_size > max_bytes and name not in spared and not name.endswith(".part"):
-                (self.folder / name).unlink(missing_ok=True)
-            else:
-                total += stat.st_size
+
+def trim(stores: Iterable[Blobs], max_bytes: int) -> None:
+    """Remove the least recently used files until the rest fit."""
+    files, total = [], 0
+    for path in (path for store in stores for path in store.folder.iterdir()):
+        with suppress(FileNotFoundError):
+            files.append((path.stat(), path))
+    for stat, path in sorted(files, key=lambda file: -file[0].st_mtime):
+        being_written = path.suffix == ".part" and time.time() - stat.st_mtime < 3600
+        if total + stat.st_size > max_bytes and not being_written:
+            path.unlink(missing_ok=True)
+        else:
+            total += stat.st_size

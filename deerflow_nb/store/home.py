@@ -7,7 +7,7 @@ import xxhash
 from filelock import BaseFileLock, FileLock, Timeout
 
 from deerflow_nb.errors import StoreError
-from deerflow_nb.store.blobs import Blobs
+from deerflow_nb.store.blobs import Blobs, trim
 from deerflow_nb.store.database import Database
 from deerflow_nb.store.logs import Logs
 from deerflow_nb.store.threads import Threads
@@ -23,7 +23,11 @@ class Store:
         self.logs = Logs(self.database)
         self.threads = Threads(self.database)
         self.blobs = Blobs(home / "blobs")  # what runs made
-        self.inputs = Blobs(home / "inputs")  # copies of the user's data, capped in size
+        self.inputs = Blobs(home / "inputs")  # copies of the user's variables, which may be unpickled
+        self.uploads = Blobs(home / "uploads")  # copies of attached files, which never may
+
+    def trim_copies(self, max_bytes: int) -> None:
+        trim([self.inputs, self.uploads], max_bytes)
 
     def thread_folder(self, thread_id: str) -> Path:
         # Callers choose thread ids, so an id is never used as a path.

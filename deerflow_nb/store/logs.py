@@ -88,6 +88,16 @@ class Logs:
         rows = self._db.execute("SELECT status FROM runs WHERE id = ?", (run_id,))
         return rows[0][0] if rows else None
 
+    def unfinished(self, folder: str) -> list[str]:
+        """Each thread's latest turn in this folder, where that did not complete; newest first."""
+        rows = self._db.execute(
+            "SELECT run FROM turns JOIN threads ON threads.id = turns.thread JOIN runs ON runs.id = run "
+            "WHERE folder = ? AND status != 'completed' "
+            "AND at = (SELECT max(at) FROM turns AS others WHERE others.thread = turns.thread) ORDER BY at DESC",
+            (folder,),
+        )
+        return [run_id for (run_id,) in rows]
+
     def starts(self, prompt: str) -> Iterable[tuple[str, ev.RunStarted]]:
         """How each completed run of this question began, newest first."""
         rows = self._db.execute(
@@ -95,4 +105,4 @@ class Logs:
             "WHERE question = ? AND status = 'completed' ORDER BY started DESC",
             (question_key(prompt),),
         )
-        return ((run_id, ev.decode(body)) for run_id, body in rows)
+        return ((run_id, msgspec.json.decode(body, type=ev.RunStarted)) for run_id, body in rows)

@@ -50,9 +50,16 @@ class Threads:
         )
         return [Thread(*row) for row in rows]
 
-    def of_notebook(self, notebook: str) -> str | None:
+    def of_notebook(self, notebook: str) -> list[str]:
+        """Most recently used first."""
         rows = self._db.execute(
-            "SELECT id FROM threads WHERE notebook = ? ORDER BY created DESC LIMIT 1", (notebook,)
+            "SELECT id FROM threads WHERE notebook = ? ORDER BY updated DESC", (notebook,)
+        )
+        return [thread_id for (thread_id,) in rows]
+
+    def latest_in(self, folder: str) -> str | None:
+        rows = self._db.execute(
+            "SELECT id FROM threads WHERE folder = ? ORDER BY updated DESC LIMIT 1", (folder,)
         )
         return rows[0][0] if rows else None
 
@@ -81,7 +88,7 @@ class Threads:
                 "INSERT INTO turns VALUES (?, ?, ?, ?, ?)", (thread_id, position, cell, run_id, now)
             )
             self._db.execute(
-                "UPDATE threads SET updated = ?, title = CASE title WHEN '' THEN ? ELSE title END WHERE id = ?",
+                "UPDATE threads SET updated = ?, title = coalesce(nullif(title, ''), ?) WHERE id = ?",
                 (now, title, thread_id),
             )
 

@@ -1,0 +1,81 @@
+"""Sorting a provider's errors by remedy, in words that a user can act on."""
+
+import email.utils
+import time
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+from deerflow_nb.config.settings import ModelConfig
+from deerflow_nb.models.protocol import Fault
+from deerflow_nb.models.quirks import OUT_OF_CREDIT, OVERFLOW
+
+_MAX_DETAIL = 240
+
+
+def classify(error: Exception, model: ModelConfig) -> Fault:
+    host = urlsplit(model.base_url).netloc.rpartition("@")[2] if model.base_url else "the provider"
+    status, detail = getattr(error, "status_code", None), _detail(error)
+    said = f"{host} answered HTTP {status}: {detail}"
+    if isinstance(error, TimeoutError):
+        silence = f"{model.stream_chunk_timeout:g} s"
+        return Fault(f"`{model.name}` sent nothing for {silence}. If it is that slow, raise its "
+                     "stream_chunk_timeout.", "retry")  # fmt: skip
+    if status in (401, 403):
+        # Providers quote part of the key in this error, so their words are left out.
+        wanted = (
+            "Check OPENAI_API_KEY, or the model's api_key" if model.api_key else "Give the model an api_key"
+        )
+        return Fault(
+            f"{host} did not accept the API key for `{model.name}` (HTTP {status}). {wanted}.", "none"
+        )
+    if status == 402 or OUT_OF_CREDIT.search(str(error)):
+        return Fault(f"The account at {host} is out of credit. Top it up, or choose another model.", "none")
+    if status == 429:
+        return Fault(f"{said} Wait a little, or set requests_per_minute.", "slow down", _retry_after(error))
+    if status == 413 or OVERFLOW.search(str(error)):
+        return Fault(f"The request is too long for `{model.name}`: {detail}", "compact")
+    if status == 404 or "model_not_found" in str(error):
+        fix = "Check the model's name, and that the base URL is right (most end in /v1)."
+        return Fault(f"{host} does not know the model `{model.model}`. {fix}", "none")
+    if status and status < 500 and status not in (408, 409):
+        no_tools = " If this model has no tool calling, set supports_tools: false." * (
+            "tool" in detail.lower()
+        )
+        return Fault(said + no_tools, "none")
+    if status:
+        return Fault(f"{said} Try again later.", "retry", _retry_after(error))
+    causes = _causes(error)
+    if "CERTIFICATE_VERIFY_FAILED" in str(causes):
+        return Fault(
+            f"The certificate of {host} is not trusted. Set SSL_CERT_FILE to your CA bundle.", "none"
+        )
+    if any(type(cause).__name__ in ("ConnectError", "ConnectTimeout", "ProxyError") for cause in causes):
+        fix = "Check that it is running, and the base URL (OPENAI_BASE_URL)."
+        return Fault(f"Cannot connect to {host}. {fix}", "retry", unreachable=True)
+    if isinstance(error, TypeError):
+        return Fault(
+            f"A setting of `{model.name}` was refused: {detail} Correct it in deerflow.yaml.", "none"
+        )
+    return Fault(f"The reply from {host} broke off: {detail} Try again.", "retry")
+
+
+def _detail(error: Exception) -> str:
+    body: Any = getattr(error, "body", None)
+    text = body.get("message") if isinstance(body, dict) else body
+    return " ".join(str(text or error).split())[:_MAX_DETAIL].rstrip(".") + "."
+
+
+def _causes(error: BaseException | None) -> list[BaseException]:
+    return [error, *_causes(error.__cause__)] if error else []
+
+
+def _retry_after(error: Exception) -> float | None:
+    headers = getattr(getattr(error, "response", None), "headers", {})
+    with suppress(KeyError, ValueError):
+        return max(0.0, float(headers["retry-after-ms"]) / 1000)
+    with suppress(KeyError, ValueError):
+        return max(0.0, float(headers["retry-after"]))
+    with suppress(KeyError, ValueError):
+        return max(0.0, email.utils.parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
+    return None

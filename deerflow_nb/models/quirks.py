@@ -1,0 +1,46 @@
+"""Where OpenAI-compatible providers differ."""
+
+import re
+
+# Fields of a reply, and of a tool call, that their model wants back with the history.
+ECHOED_REPLY_FIELDS = ("reasoning_content", "reasoning", "reasoning_details", "extra_content")
+ECHOED_CALL_FIELDS = ("extra_content", "thought_signature", "thoughtSignature")
+
+# Parts of a request that we can do without, and how an endpoint names them when it refuses one.
+OPTIONAL_PARTS = {
+    "stream_options": r"stream_options|include_usage",
+    "reasoning_content": r"reasoning_content",
+    "reasoning_details": r"reasoning_details",
+    "reasoning": r"\breasoning\b",
+    "extra_content": r"extra_content",
+    "images": r"image",
+}
+REFUSAL = re.compile(
+    r"unsupported|not support|only supported|unknown|unrecognized|unexpected|not (permitted|allowed)|forbidden",
+    re.IGNORECASE,
+)
+
+OVERFLOW = re.compile(
+    r"context[ _](length|window|size)|maximum context|prompt is too long|too many tokens|reduce the length"
+    r"|input (is )?too long|exceeds the maximum number of tokens|exceeded model token limit|range of input length",
+    re.IGNORECASE,
+)
+STATED_WINDOW = re.compile(r"(?:maximum context length is|context size \(|n_ctx\W+|tokens > )\s*(\d{3,})")
+OUT_OF_CREDIT = re.compile(r"insufficient[_ ](quota|balance|credits?|funds)", re.IGNORECASE)
+CUT_BY_LENGTH = {"length", "max_tokens", "MAX_TOKENS", "incomplete"}
+FILTERED = {"content_filter", "refusal", "SAFETY"}
+
+# Models that read images, for when neither the settings nor LangChain's profiles say.
+SEES_IMAGES = re.compile(
+    r"gpt-4o|gpt-4\.1|gpt-[5-9]|claude|gemini|gemma-?[3-9]|llama-?4|pixtral|llava|vision|[-.]vl\b",
+    re.IGNORECASE,
+)
+
+# A path that switches thinking on, and the value there that switches it off.
+THINKING_OFF = (
+    (("extra_body", "thinking"), {"type": "disabled"}),
+    (("extra_body", "chat_template_kwargs", "enable_thinking"), False),
+    (("extra_body", "chat_template_kwargs", "thinking"), False),
+    (("extra_body", "enable_thinking"), False),
+    (("thinking",), {"type": "disabled"}),
+)
