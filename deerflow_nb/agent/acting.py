@@ -1,0 +1,122 @@
+"""Carrying out the tool calls of one reply. Whatever goes wrong in a call is that call's result."""
+
+import asyncio
+from contextlib import suppress
+from itertools import groupby, islice
+
+from deerflow_nb import events as ev
+from deerflow_nb.agent.context import AgentContext, RunEnded, prompt
+from deerflow_nb.agent.sizes import clip
+from deerflow_nb.agent.tools.base import Job, Outcome, Refused
+from deerflow_nb.errors import DeerFlowError, SandboxError
+from deerflow_nb.outputs import Failure, Printed
+
+MAX_RESULT_BYTES = 12_000
+REPEAT_WINDOW, REPEATS_TO_WARN, REPEATS_TO_STOP = 40, 2, 5
+
+
+def pending_calls(agent: AgentContext) -> list[ev.ToolCall]:
+    reply, steps = agent.state.last_reply, agent.run.state.steps
+    return [call for call in reply.calls if not (call.id in steps and steps[call.id].end)] if reply else []
+
+
+async def act(agent: AgentContext) -> None:
+    def concurrent(call: ev.ToolCall) -> bool:
+        return call.name in agent.tools and agent.tools[call.name].concurrent
+
+    for together, calls in groupby(pending_calls(agent), concurrent):
+        if together:
+            for result in await asyncio.gather(
+                *(step(agent, call) for call in calls), return_exceptions=True
+            ):
+                if isinstance(result, BaseException):
+                    raise result
+        else:
+            for call in calls:
+                await step(agent, call)
+
+
+async def step(agent: AgentContext, call: ev.ToolCall) -> None:
+    run = agent.run
+    run.emit(ev.StepStarted(call, agent=agent.id))
+    try:
+        outcome = await _outcome(Job(agent, call))
+    except asyncio.CancelledError:
+        if call.name in ("python", "bash"):  # other calls stay open, for `resume` to take up
+            printed = run.state.steps[call.id].live_text
+            stopped = Failure("Stopped", "Stopped before it finished.")
+            outputs = (Printed("stdout", printed),) if printed else ()
+            run.emit(
+                ev.StepFinished(
+                    call.id, f"{printed}\n{stopped.message}".lstrip(), outputs, stopped, agent=agent.id
+                )
+            )
+        raise
+    text = await _shortened(agent, call, outcome.text)
+    repeats = _repeats(agent, call, text) if agent.models else 0
+    news, agent.interpreter.news = agent.interpreter.news, []
+    text = "\n\n".join([*news, text, *[prompt("repeating")] * (repeats >= REPEATS_TO_WARN)])
+    run.emit(
+        ev.StepFinished(
+            call.id, text, tuple(outcome.outputs), outcome.failure, outcome.ran_code, agent=agent.id
+        )
+    )
+    if repeats >= REPEATS_TO_STOP:
+        raise RunEnded("limit", f"Stopped because the same step gave the same result {repeats} times.")
+
+
+async def _outcome(job: Job) -> Outcome:
+    agent, call = job.agent, job.call
+    try:
+        if call.fault:
+            raise Refused(call.fault)
+        if call.name not in agent.tools:
+            names = ", ".join(name for name, tool in agent.tools.items() if tool.advertised)
+            raise Refused(f"There is no tool `{call.name}`. The tools are: {names}.")
+        if agent.models and agent.run.options.plan and not agent.run.lead.state.times_told("plan approved"):
+            raise Refused(prompt("plan"))
+        return await agent.tools[call.name](job)
+    except RunEnded:
+        raise
+    except Exception as error:
+        if (
+            isinstance(error, SandboxError)
+            and not agent.interpreter.workspace.running
+            and not agent.interpreter.used
+        ):
+            raise  # there is no sandbox to be had, which no other call will change
+        name = type(error).__name__
+        message = str(error) if isinstance(error, DeerFlowError) else f"{name}: {error}"
+        return Outcome(message, failure=Failure(name, message))
+
+
+async def _shortened(agent: AgentContext, call: ev.ToolCall, text: str) -> str:
+    room = min([MAX_RESULT_BYTES, *(model.context_window // 2 for model in agent.models)])
+    if len(text) <= room:
+        return text
+    path, note = f"workspace/results/{len(agent.run.state.events)}-{agent.run.state.id}.txt", ""
+    with suppress(SandboxError):
+        await (await agent.interpreter.sandbox()).write_file(path, text.encode(errors="replace"))
+        note = f"; all of it is in {path}"
+    return clip(text, room if call.name == "task" else room // 3, note)
+
+
+def _repeats(agent: AgentContext, call: ev.ToolCall, result: str) -> int:
+    """How often this call has lately given this result, with nothing new in between."""
+    steps, count = agent.run.state.steps, 1
+    recent = [
+        m for m in islice(reversed(agent.state.messages), REPEAT_WINDOW) if isinstance(m, ev.StepFinished)
+    ]
+
+    def signature(made: ev.ToolCall, text: str) -> tuple[object, ...]:
+        arguments = {key: value for key, value in made.arguments.items() if key != "description"}
+        return made.name, arguments, text.removesuffix(prompt("repeating")).rstrip()
+
+    this = signature(call, result)
+    earlier = [signature(steps[message.call].call, message.result) for message in recent]
+    for index, other in enumerate(earlier):
+        if other == this:
+            count += 1
+        elif other not in earlier[index + 1 :]:
+            break
+    return count

@@ -1,0 +1,103 @@
+"""The first message of a turn: the question, and what the model should know before it writes any code."""
+
+import asyncio
+import datetime
+from collections.abc import Sequence
+from itertools import islice
+
+from deerflow_nb import events as ev
+from deerflow_nb.agent.context import RunContext, prompt
+from deerflow_nb.agent.sizes import clip
+from deerflow_nb.conversation import conversation
+from deerflow_nb.method.attachments import IMAGE_SUFFIXES, Attachment
+from deerflow_nb.method.inputs import mentioned
+
+MAX_LISTED = 40
+PROFILE_CHARS, ALL_PROFILES_CHARS = 3000, 12_000
+MAX_IMAGES, MAX_IMAGE_BYTES = 8, 10_000_000
+_PEEK_BYTES, _PEEK_SUFFIXES = 600, (".csv", ".tsv", ".txt", ".jsonl", ".md")
+
+
+async def store_attachments(run: RunContext, attachments: Sequence[Attachment]) -> None:
+    for file in attachments:
+        digest = await asyncio.to_thread(run.store.uploads.copy_in, file.source, file.digest)
+        size = run.store.uploads.path(digest).stat().st_size
+        about = f"{size:,} bytes"
+        if (
+            run.settings.profile == "full"
+            and file.name.lower().endswith(_PEEK_SUFFIXES)
+            and len(attachments) <= 8
+        ):
+            with run.store.uploads.path(digest).open("rb") as content:
+                lines = content.read(_PEEK_BYTES).decode("utf-8-sig", errors="replace").splitlines()[:3]
+            about += f", starting {lines!r}"
+        run.emit(ev.FileAttached(file.name, digest, about))
+
+
+async def for_lead(run: RunContext) -> ev.Told:
+    start, dialect = run.state.start, run.lead.models[0].dialect
+    said = "\n".join(e.text for e in conversation(run.state, run.history, ev.LEAD) if isinstance(e, ev.Told))
+    parts = await _about_data(run, run.inputs.named, start.prompt, said)
+    bound_before = {name for state in run.history for name in state.inputs}
+    if gone := sorted(bound_before - run.inputs.values.keys()):
+        parts.append(f"No longer in the notebook: {', '.join(gone[:MAX_LISTED])}")
+    if start.options.cells:
+        parts.append(
+            "The user's latest cells:\n" + clip("\n# ---\n".join(start.options.cells), ALL_PROFILES_CHARS)
+        )
+    if start.options.network:
+        parts.append("The network is open to your code for this request.")
+    if dialect.native_tools and (today := f"Today is {datetime.date.today()}.") not in said:
+        parts.append(today)
+    parts.append(start.prompt)
+    if start.options.outputs:
+        parts.append(f"Leave the results in these Python variables: {', '.join(start.options.outputs)}")
+    if start.goal and start.goal not in start.prompt:
+        parts.append(f"The standing goal: {start.goal}")
+    if start.options.plan:
+        parts.append(prompt("plan"))
+    return ev.Told("\n\n".join(parts), images=_images(run) if dialect.vision else ())
+
+
+async def for_subagent(run: RunContext, request: str) -> str:
+    named = dict.fromkeys([*run.inputs.named, *mentioned(request, run.inputs.values)])
+    return "\n\n".join([*await _about_data(run, tuple(named), request, ""), request])
+
+
+async def _about_data(run: RunContext, named: Sequence[str], question: str, said: str) -> list[str]:
+    """`said` is what the model has been told already, and need not be billed for twice."""
+    parts = []
+    room = max(200, min(PROFILE_CHARS, ALL_PROFILES_CHARS // max(1, len(named))))
+    for name in named:
+        known = run.state.inputs.get(name)
+        if not (about := known.profile if known else ""):
+            full = run.settings.profile == "full"
+            profiling = asyncio.to_thread(
+                run.inputs.profile, name, values=full, question=question, max_chars=room
+            )
+            about, _ = await asyncio.gather(profiling, asyncio.to_thread(run.inputs.digest, name))
+            await run.read_input(name, about)
+        before = next((state.inputs[name] for state in reversed(run.history) if name in state.inputs), None)
+        unchanged = before and before.digest == run.state.inputs[name].digest and before.profile == about
+        parts.append(
+            f"`{name}` is loaded afresh, as described before." if unchanged and about in said else about
+        )
+    others = [f"{name} ({run.inputs.summary(name)})" for name in run.inputs.values if name not in named]
+    if others:
+        parts.append(f"Also loaded: {_listed(others, ', ')}")
+    files = [f"uploads/{file.name}: {file.profile}" for file in run.state.attachments.values()]
+    if files:
+        parts.append("Attached files:\n" + _listed(files, "\n"))
+    return parts
+
+
+def _listed(items: list[str], separator: str) -> str:
+    more = [f"and {len(items) - MAX_LISTED:,} more"] * (len(items) > MAX_LISTED)
+    return separator.join([*items[:MAX_LISTED], *more])
+
+
+def _images(run: RunContext) -> tuple[str, ...]:
+    files = (file for file in run.state.attachments.values() if file.name.lower().endswith(IMAGE_SUFFIXES))
+    paths = (run.store.uploads.path(file.digest) for file in files)
+    small = (path for path in paths if path.stat().st_size <= MAX_IMAGE_BYTES)
+    return tuple(run.store.blobs.put(path.read_bytes()) for path in islice(small, MAX_IMAGES))

@@ -1,0 +1,105 @@
+"""Getting one reply for an agent, through retries, compaction and fallback models."""
+
+import asyncio
+import random
+from dataclasses import replace as with_fields
+
+from msgspec.structs import replace
+
+from deerflow_nb import events as ev
+from deerflow_nb.agent.context import AgentContext, prompt
+from deerflow_nb.agent.limits import admitted
+from deerflow_nb.agent.sizes import tokens_of
+from deerflow_nb.conversation import conversation
+from deerflow_nb.models.assembly import new_call_id
+from deerflow_nb.models.protocol import ChatModel, Fault, Header
+from deerflow_nb.models.wire import chat_messages
+from deerflow_nb.store.threads import new_id
+
+ATTEMPTS = 8
+FEW_ATTEMPTS = 3  # when there is a fallback, or the endpoint has never answered
+FIRST_WAIT, LONGEST_WAIT = 0.25, 30.0
+LONGEST_NAMED_WAIT = 300.0
+COMPACT_AT = 0.75  # of the context; the rest is room for the reply
+
+
+async def next_reply(agent: AgentContext) -> ev.Replied:
+    while True:
+        try:
+            return await _with_retries(agent, agent.models[0])
+        except Fault as fault:
+            if len(agent.models) == 1:
+                raise
+            agent.models = agent.models[1:]
+            agent.run.emit(ev.Noted(f"{fault} Going on with `{agent.models[0].name}`.", "warning"))
+
+
+async def consult(agent: AgentContext, role: str, instructions: str, text: str) -> str:
+    """One question to the role's model, outside the agent's conversation but in the log and the budget."""
+    run, helper_id = agent.run, f"{role}-{new_id()}"
+    models = await run.models_for(role)
+    helper = with_fields(
+        agent, id=helper_id, models=models, instructions=instructions, tools={}, compacts=False
+    )
+    run.emit(ev.AgentQueued(role, role, agent=helper_id))
+    helper.tell(text, "prompt")
+    return (await next_reply(helper)).text
+
+
+def header_for(agent: AgentContext, model: ChatModel) -> Header:
+    system = agent.instructions
+    if agent.tools and not model.dialect.native_tools:
+        system = prompt("fenced") if agent.id == ev.LEAD else f"{system}\n\n{prompt('fenced')}"
+    return model.header(system, [tool.schema for tool in agent.tools.values() if tool.advertised])
+
+
+async def _with_retries(agent: AgentContext, model: ChatModel) -> ev.Replied:
+    from deerflow_nb.agent.compaction import compact
+
+    run = agent.run
+    for attempt in range(1, ATTEMPTS + 1):
+        try:
+            return await _request(agent, model)
+        except Fault as fault:
+            run.emit(ev.RequestFailed(str(fault), fault.usage, agent=agent.id))
+            impatient = len(agent.models) > 1 or (fault.unreachable and not run.state.turns)
+            hopeless = fault.remedy == "none" or (fault.wait or 0) > LONGEST_NAMED_WAIT
+            if hopeless or attempt >= (FEW_ATTEMPTS if impatient else ATTEMPTS):
+                raise
+            if fault.remedy == "compact":
+                if not agent.compacts:
+                    raise
+                await compact(agent, overflowed=True)
+                continue
+            backoff = min(LONGEST_WAIT, FIRST_WAIT * 2 ** (attempt - 1)) * random.uniform(0.5, 1)
+            run.emit(ev.Progressed(f"Retrying `{model.name}` (attempt {attempt + 1})"))
+            await asyncio.sleep(backoff if fault.wait is None else fault.wait)
+            run.emit(ev.Progressed(""))
+    raise AssertionError("the last attempt returns or raises")
+
+
+async def _request(agent: AgentContext, model: ChatModel) -> ev.Replied:
+    from deerflow_nb.agent.compaction import compact
+
+    run = agent.run
+    await model.connect(lambda label, fraction: run.emit(ev.Progressed(label, fraction)))
+    if run.state.progress:
+        run.emit(ev.Progressed(""))
+    header, entries = header_for(agent, model), conversation(run.state, run.history, agent.id)
+    tokens = tokens_of(header, entries)
+    if agent.compacts and tokens > COMPACT_AT * model.context_window and await compact(agent):
+        entries = conversation(run.state, run.history, agent.id)
+        tokens = tokens_of(header, entries)
+    messages = chat_messages(header, entries, run.store.blobs.read)
+    async with admitted(agent, model, tokens):
+        run.emit(ev.Requested(model.name, run.store.blobs.put(ev.encode(header)), agent=agent.id))
+        reply = await model.reply(
+            header, messages, tokens, lambda text: run.emit(ev.Streamed(text, agent=agent.id))
+        )
+        calls = []
+        for call in reply.calls:  # some models number their calls from 0 in every reply
+            calls.append(replace(call, id=new_call_id()) if call.id in run.call_ids else call)
+            run.call_ids.add(calls[-1].id)
+        run.emit(replace(reply, calls=tuple(calls), agent=agent.id))
+    assert agent.state.last_reply
+    return agent.state.last_reply

@@ -1,0 +1,142 @@
+"""What stands between a reply and the end of the run. Each check counts its own turns in the log."""
+
+import asyncio
+import re
+
+import msgspec
+
+from deerflow_nb import events as ev
+from deerflow_nb.agent.calling import consult
+from deerflow_nb.agent.compaction import transcript
+from deerflow_nb.agent.context import AgentContext, RunEnded, prompt
+from deerflow_nb.agent.sizes import clip
+from deerflow_nb.conversation import conversation
+from deerflow_nb.evidence.tracing import trace_numbers
+from deerflow_nb.state import Agent
+from deerflow_nb.store.threads import new_id
+
+Objection = tuple[str, str]  # what the agent is told, and why
+
+MAX_CONTINUATIONS = 8
+_THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
+
+
+def answer_of(agent: Agent) -> str:
+    """The last reply, joined to those before it that the length limit cut."""
+    parts: list[str] = []
+    for message in reversed(agent.messages):
+        if isinstance(message, ev.Replied):
+            if message.calls or (parts and not message.cut):
+                break
+            parts.insert(0, message.text)
+    return _THINKING.sub("", "".join(parts)).strip()
+
+
+async def objection(agent: AgentContext) -> Objection | None:
+    checks = (_cut, _plan, _outputs, _goal, _review, _numbers) if agent.id == ev.LEAD else (_cut,)
+    for check in checks:
+        if found := await check(agent):
+            return found
+    return None
+
+
+async def _cut(agent: AgentContext) -> Objection | None:
+    if not (agent.state.last_reply and agent.state.last_reply.cut):
+        return None
+    if agent.state.times_told("cut") >= MAX_CONTINUATIONS:
+        raise RunEnded("limit", "The reply kept reaching the model's length limit. Raise its max_tokens.")
+    return prompt("cut"), "cut"
+
+
+async def _plan(agent: AgentContext) -> Objection | None:
+    run = agent.run
+    if not run.options.plan or agent.state.times_told("plan approved"):
+        return None
+    plan = await run.ask(ev.Asked(new_id(), "plan", answer_of(agent.state)))
+    if plan is None:
+        nobody = "Nobody is here to approve the plan, so no work was done. Run it in a live notebook, or drop --plan."
+        raise RunEnded("stopped", "The plan was rejected, so no work was done." if run.attended else nobody)
+    plan = plan.strip() or answer_of(agent.state)
+    steps = re.findall(r"^(?:\d+[.)、]|[-*] )\s*(.+)$", plan, re.MULTILINE)
+    run.emit(ev.TodosChanged(tuple(map(ev.Todo, steps))))
+    return prompt("plan_approved", plan=plan), "plan approved"
+
+
+async def _outputs(agent: AgentContext) -> Objection | None:
+    if not (wanted := agent.run.options.outputs) or agent.state.times_told("missing outputs"):
+        return None
+    present = {*await (await agent.interpreter.sandbox()).variables(), *agent.run.inputs.named}
+    missing = ", ".join(name for name in wanted if name not in present)
+    return (prompt("missing_outputs", names=missing), "missing outputs") if missing else None
+
+
+class _Judgement(msgspec.Struct):
+    satisfied: bool
+    reason: str = ""
+
+
+async def _goal(agent: AgentContext) -> Objection | None:
+    run = agent.run
+    if not (goal := run.state.start.goal):
+        return None
+    [judge, *_] = await run.models_for("judge")
+    record = clip(
+        transcript(conversation(run.state, run.history, agent.id)), min(24_000, judge.context_window)
+    )
+    reply = await consult(agent, "judge", prompt("judge"), f"Goal: {goal}\n\nRecord:\n{record}")
+    try:
+        verdict = msgspec.json.decode(
+            reply[reply.find("{") : reply.rfind("}") + 1], type=_Judgement, strict=False
+        )
+    except msgspec.DecodeError:
+        verdict = _Judgement(False, "The judge gave no clear verdict.")
+    if verdict.satisfied:
+        if (thread := run.store.threads.get(run.state.start.thread)) and thread.goal:
+            run.store.threads.set_goal(thread.id, "")
+            run.emit(ev.Noted(f"The goal is met: {goal}"))
+        return None
+    rounds = [m.at for m in agent.state.messages if isinstance(m, ev.Told) and m.reason == "goal"]
+    stalled = len(rounds) >= 2 and not any(step.started > rounds[-2] for step in run.state.steps.values())
+    if stalled or len(rounds) >= run.settings.limits.goal_rounds:
+        raise RunEnded("limit", f"The goal is not met after {len(rounds) + 1} rounds. {verdict.reason}")
+    return prompt("goal_unmet", goal=goal, reason=verdict.reason), "goal"
+
+
+async def _review(agent: AgentContext) -> Objection | None:
+    from deerflow_nb.agent.delegation import delegate
+
+    run, revisions = agent.run, agent.state.times_told("revise")
+    if not run.options.review:
+        return None
+    work = transcript(conversation(run.state, run.history, agent.id))
+    request = prompt(
+        "review",
+        question=run.state.start.prompt,
+        work=clip(work, min(30_000, agent.models[0].context_window)),
+        draft=answer_of(agent.state),
+    )
+    critic = await delegate(run, f"review-{revisions + 1}", "critic", "Review the draft", request)
+    verdict = critic.result
+    if critic.status != "completed":
+        _warn_once(agent, f"The answer was not reviewed. {verdict}")
+    elif re.match(r"\W*APPROVE", verdict, re.IGNORECASE):
+        pass
+    elif revisions < run.settings.limits.revisions:
+        return prompt("revise", verdict=verdict), "revise"
+    else:
+        _warn_once(agent, f"After {revisions} revisions the critic still objects: {clip(verdict, 1200)}")
+    return None
+
+
+def _warn_once(agent: AgentContext, text: str) -> None:
+    if all(note.text != text for note in agent.run.state.notes):
+        agent.run.emit(ev.Noted(text, "warning"))
+
+
+async def _numbers(agent: AgentContext) -> Objection | None:
+    if agent.state.times_told("untraced"):
+        return None
+    run = agent.run
+    claims = await asyncio.to_thread(trace_numbers, answer_of(agent.state), run.state, run.history)
+    untraced = ", ".join(dict.fromkeys(claim.text for claim in claims if not claim.supported))
+    return (prompt("untraced", numbers=clip(untraced, 600)), "untraced") if untraced else None

@@ -1,0 +1,91 @@
+"""Budgets and default limits, over the lead and all its sub-agents together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from deerflow_nb import events as ev
+from deerflow_nb.agent.context import AgentContext, RunContext, RunEnded, prompt
+from deerflow_nb.errors import UsageError
+from deerflow_nb.models.protocol import ChatModel
+from deerflow_nb.options import Budget
+
+WARN_AT = 0.8
+
+
+def require_price(model: ChatModel, budget: Budget | None) -> None:
+    if budget and budget.usd and model.cost(ev.Usage(1, 1)) is None:
+        raise UsageError(
+            f"The price of `{model.name}` is unknown, so a budget in dollars cannot be kept. "
+            "Give the model `pricing` in deerflow.yaml, or budget in tokens: --budget 50000tokens"
+        )
+
+
+@asynccontextmanager
+async def admitted(agent: AgentContext, model: ChatModel, tokens: int) -> AsyncIterator[None]:
+    """Lets a request of this size go only if it fits beside those already made and in flight."""
+    run = agent.run
+    require_price(model, run.options.budget)
+    if agent.max_turns and agent.state.turns >= agent.max_turns:
+        raise RunEnded("limit", f"It reached its limit of {agent.max_turns} model turns.")
+    request = ev.Usage(tokens, cost=_input_cost(agent, model, tokens))
+    await make_room(run, request)
+    run.reserved += request
+    try:
+        yield
+    finally:
+        run.reserved += ev.Usage(-tokens, cost=-(request.cost or 0))
+
+
+async def make_room(run: RunContext, request: ev.Usage) -> None:
+    async with run.deciding:
+        while not run.spent and (limit := _passed(run, request)):
+            name, is_budget = limit
+            if not is_budget and await run.approved(f"This run has reached {name}. Go on for as much again?"):
+                run.emit(ev.LimitsRaised())
+            else:
+                fix = "a larger --budget" if is_budget else "--budget or `limits` in deerflow.yaml"
+                run.spent = RunEnded("limit", f"Stopped at {name}. To go further, use {fix}.")
+        if run.spent:
+            raise RunEnded(run.spent.status, str(run.spent))
+
+
+def warn_when_near(agent: AgentContext) -> None:
+    """Give the model the chance to end with an answer of its own."""
+    state, budget = agent.run.state, agent.run.options.budget
+    if not budget or not agent.state.turns or agent.state.times_told("budget"):
+        return
+    elapsed = state.events[-1].at - state.start.at
+    used = (
+        (state.usage.cost or 0, budget.usd),
+        (state.usage.total_tokens, budget.tokens),
+        (elapsed, budget.seconds),
+    )
+    if any(limit and amount >= WARN_AT * limit for amount, limit in used):
+        agent.tell(prompt("wrap_up"), "budget")
+
+
+def _input_cost(agent: AgentContext, model: ChatModel, tokens: int) -> float:
+    last = agent.state.last_reply
+    cached = min(tokens, last.usage.cached_tokens) if last else 0
+    return model.cost(ev.Usage(tokens, cached_tokens=cached)) or 0.0
+
+
+def _passed(run: RunContext, request: ev.Usage) -> tuple[str, bool] | None:
+    """The limit that the request would pass, and whether it is the user's own budget."""
+    state, limits, budget = run.state, run.settings.limits, run.options.budget or Budget()
+    tokens = state.usage.total_tokens + run.reserved.total_tokens + request.total_tokens
+    cost = state.known_cost + (run.reserved.cost or 0) + (request.cost or 0)
+    if budget.usd and cost > budget.usd:
+        return f"the budget of {budget.usd:g} USD", True
+    if budget.tokens and tokens > budget.tokens:
+        return f"the budget of {budget.tokens:,} tokens", True
+    times = state.allowances
+    if state.turns >= limits.turns * times:
+        return f"{limits.turns * times:,} model turns", False
+    if budget.usd or budget.tokens:
+        return None
+    if cost > limits.usd * times:
+        return f"{limits.usd * times:g} USD", False
+    if state.usage.cost is None and tokens > limits.unpriced_tokens * times:
+        return f"{limits.unpriced_tokens * times:,} tokens", False
+    return None

@@ -1,0 +1,107 @@
+"""One run from start to end. However it ends, the log says how, and what was done is kept."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from deerflow_nb import events as ev
+from deerflow_nb.agent import briefing, harvest
+from deerflow_nb.agent.context import AgentContext, RunContext, RunEnded, prompt
+from deerflow_nb.agent.interpreter import Interpreter
+from deerflow_nb.agent.limits import require_price
+from deerflow_nb.agent.partial import partial_answer
+from deerflow_nb.agent.team import LEAD_ONLY
+from deerflow_nb.errors import DeerFlowError
+from deerflow_nb.evidence.tracing import trace_numbers
+from deerflow_nb.method import workspace as workspaces
+from deerflow_nb.method.attachments import Attachment
+from deerflow_nb.method.inputs import mentioned
+
+SALVAGE_SECONDS = 0.3  # Stop has a second in all
+
+Work = Callable[[AgentContext], Awaitable[str]]
+
+
+async def execute(run: RunContext, attachments: Sequence[Attachment], work: Work) -> None:
+    start = run.state.start
+    private = workspaces.private_folders(Path(start.folder), run.store)
+    workspace = await workspaces.take(run.store, start.thread, run.settings.sandbox, private)
+    instructions = prompt("lead", rules=prompt("rules"))
+    run.lead = lead = AgentContext(run, ev.LEAD, [], instructions, Interpreter(run, workspace, ev.LEAD))
+    try:
+        lead.interpreter.prepare()
+        ending = await _finished(lead, attachments, work)
+    except (Exception, asyncio.CancelledError) as error:
+        ending = await _ended_early(lead, error)
+    await lead.interpreter.abandon()
+    run.emit(ending)
+    await workspaces.give_back(workspace)
+
+
+async def _finished(lead: AgentContext, attachments: Sequence[Attachment], work: Work) -> ev.RunFinished:
+    run, budget = lead.run, lead.run.options.budget
+    try:
+        async with asyncio.timeout(budget.seconds if budget else None) as clock:
+            await briefing.store_attachments(run, attachments)
+            answer = await work(lead)
+    except TimeoutError:
+        if not (budget and clock.expired()):
+            raise
+        raise RunEnded("limit", f"Stopped at the budget of {budget.seconds:g} s.") from None
+    for name in mentioned(answer, run.inputs.values):  # it spoke of the shape, at least
+        if name not in run.state.inputs and not lead.interpreter.made(name):
+            await run.read_input(name)
+    missing = await harvest.collect_variables(lead, answer)
+    await harvest.collect_files(lead)
+    await harvest.fingerprint(lead)
+    claims = await asyncio.to_thread(trace_numbers, answer, run.state, run.history)
+    if missing:
+        names = ", ".join(f"`{name}`" for name in missing)
+        error = f"The run did not make {names}. Say in the question what that should hold."
+        return ev.RunFinished("failed", answer, error, claims)
+    return ev.RunFinished("completed", answer, claims=claims)
+
+
+async def _ended_early(lead: AgentContext, error: BaseException) -> ev.RunFinished:
+    status: ev.Ending = "failed"
+    if isinstance(error, asyncio.CancelledError):
+        status, reason = "stopped", "Stopped. What was done is kept."
+    elif isinstance(error, RunEnded):
+        status, reason = error.status, str(error)
+    elif isinstance(error, DeerFlowError):
+        reason = str(error)
+    else:
+        reason = f"An unexpected {type(error).__name__} ended the run: {error}"
+    run = lead.run
+    if lead.interpreter.ready and lead.interpreter.workspace.running:
+        with suppress(Exception, asyncio.CancelledError):
+            async with asyncio.timeout(SALVAGE_SECONDS if status == "stopped" else 60):
+                await harvest.collect_files(lead)
+                await harvest.collect_variables(lead, "")
+    written, account = partial_answer(run.state)
+    claims = trace_numbers(written, run.state, run.history)
+    return ev.RunFinished(status, "\n\n".join(filter(None, [written, account])), reason, claims)
+
+
+async def answer_question(lead: AgentContext) -> str:
+    """The usual work: the agent loop."""
+    run = lead.run
+    lead.models = await run.models_for(ev.LEAD)
+    for model in lead.models:
+        require_price(model, run.options.budget)
+    await asyncio.to_thread(load_agent)
+    from deerflow_nb.agent import checks, delegation, graph
+
+    delegating = {"task": delegation.task_tool(run.team)} if run.options.delegate else {}
+    lead.tools = run.team.tools | LEAD_ONLY | delegating
+    if not lead.state.messages:
+        run.emit(await briefing.for_lead(run))
+    await graph.work(lead)
+    return checks.answer_of(lead.state)
+
+
+def load_agent() -> None:
+    """The slow imports, for another thread to do."""
+    import deerflow_nb.agent.delegation
+    import deerflow_nb.models.chat  # noqa: F401

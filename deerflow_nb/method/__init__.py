@@ -1,0 +1,1 @@
+"""The code of a run: what it uses, the order it ran in, and running it again."""

@@ -1,0 +1,158 @@
+"""Which names a piece of code reads, binds and changes, found without running it."""
+
+import ast
+import functools
+import re
+from dataclasses import dataclass, field
+
+FILES = "<files>"  # stands for the file system, as if it were one variable
+
+# Models take these for granted, and a failed step to learn otherwise costs a model call.
+USUAL_IMPORTS = {
+    "pd": "import pandas as pd",
+    "np": "import numpy as np",
+    "plt": "import matplotlib.pyplot as plt",
+}
+
+_CHANGES_ITS_OBJECT = re.compile(
+    r"append|extend|insert|pop\w*|remove|clear|update|add|discard|sort|reverse|setdefault|fill|resize|\w*fit\w*"
+    r"|seed|shuffle|use|set_option|set_theme|set_style|rc|filterwarnings|execute\w*"
+    r"|rand\w*|normal|uniform|choice|integers|permutation"
+)
+_WRITES_FILES = re.compile(
+    r"to_(csv|excel|parquet|json|pickle|feather|sql|hdf|stata)|save\w*|write\w*|dump|mkdir|makedirs|copyfile"
+    r"|copytree|move|unlink|rmtree|extractall|system|run_\w+_magic|Popen|check_\w+|connect|ExcelWriter"
+)
+_READS_FILES = re.compile(
+    r"open|(read|scan|load)\w*|listdir|\w*glob|iterdir|exists|stat|getsize|imread|ExcelFile|sql"
+)
+_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+
+
+@dataclass
+class Names:
+    reads: set[str] = field(default_factory=set)  # before the code itself binds them
+    binds: set[str] = field(default_factory=set)
+    changes: set[str] = field(default_factory=set)  # in place, as far as the text shows
+    imports: dict[str, str] = field(default_factory=dict)  # name to the statement that binds it
+    functions: dict[str, set[str]] = field(default_factory=dict)  # name to the globals it uses when called
+
+
+def parse(code: str) -> ast.Module | None:
+    try:
+        return ast.parse(code)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        from IPython.core.inputtransformer2 import TransformerManager
+
+        try:
+            return ast.parse(TransformerManager().transform_cell(code))
+        except (SyntaxError, ValueError, RuntimeError, MemoryError):
+            return None
+
+
+@functools.lru_cache(maxsize=1024)
+def analyse(code: str) -> Names:
+    """The result is shared between callers, so none may change it."""
+    walker = _Walker()
+    try:
+        walker.visit(parse(code) or ast.Module([], []))
+    except RecursionError:
+        return Names()
+    names = walker.names
+    names.reads |= set().union(*names.functions.values()) - names.binds
+    return names
+
+
+def _root(node: ast.expr) -> str | None:
+    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call | ast.Starred):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node.id if isinstance(node, ast.Name) else None
+
+
+def _free_names(scope: ast.AST) -> set[str]:
+    nodes = list(ast.walk(scope))
+    local = {node.arg for node in nodes if isinstance(node, ast.arg)}
+    local |= {node.id for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load)}
+    local -= {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
+    return {node.id for node in nodes if isinstance(node, ast.Name)} - local
+
+
+class _Walker(ast.NodeVisitor):
+    """Visits in the order that Python evaluates."""
+
+    def __init__(self) -> None:
+        self.names = Names()
+
+    def _read(self, *names: str) -> None:
+        self.names.reads |= set(names) - self.names.binds
+
+    def _change(self, node: ast.expr) -> None:
+        if name := _root(node):
+            self.names.changes.add(name)
+
+    def generic_visit(self, node: ast.AST) -> None:
+        if isinstance(node, _SCOPES + _COMPREHENSIONS):
+            self._scope(node)
+        elif isinstance(node, ast.Assign | ast.AnnAssign | ast.NamedExpr):
+            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+            for part in filter(None, [node.value, *targets]):
+                self.visit(part)
+        elif isinstance(node, ast.For):
+            for child in [node.iter, node.target, *node.body, *node.orelse]:
+                self.visit(child)
+        else:
+            if isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
+                self._change(node)
+            super().generic_visit(node)
+
+    def _scope(self, node: ast.AST) -> None:
+        for call in ast.walk(node):
+            if isinstance(call, ast.Call):
+                self._effects(call)
+        if name := getattr(node, "name", None):
+            self.names.functions[name] = _free_names(node)
+            self.names.binds.add(name)
+        else:
+            self._read(*_free_names(node))
+
+    def visit_Name(self, node: ast.Name) -> None:
+        if not isinstance(node.ctx, ast.Store):
+            self._read(node.id)
+        if not isinstance(node.ctx, ast.Load):
+            self.names.binds.add(node.id)
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> None:
+        self._read(*filter(None, [_root(node.target)]))
+        self._change(node.target)
+        self.visit(node.value)
+        self.visit(node.target)
+
+    def visit_Import(self, node: ast.Import | ast.ImportFrom) -> None:
+        for alias in node.names:
+            name = alias.asname or alias.name.partition(".")[0]
+            source = f"from {node.module} " if isinstance(node, ast.ImportFrom) else ""
+            self.names.imports[name] = f"{source}import {ast.unparse(alias)}"
+            self.names.binds.add(name)
+
+    visit_ImportFrom = visit_Import
+
+    def visit_Call(self, node: ast.Call) -> None:
+        self._effects(node)
+        self.generic_visit(node)
+
+    def _effects(self, node: ast.Call) -> None:
+        called = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
+        texts = [
+            arg.value for arg in node.args if isinstance(arg, ast.Constant) and isinstance(arg.value, str)
+        ]
+        if called in ("query", "eval"):
+            self._read(*re.findall(r"@(\w+)", " ".join(texts)))
+        in_place = any(keyword.arg == "inplace" for keyword in node.keywords)
+        if isinstance(node.func, ast.Attribute) and (in_place or _CHANGES_ITS_OBJECT.fullmatch(called)):
+            self._change(node.func)
+        opens_to_write = called == "open" and any(re.fullmatch(r"[bt]?[wax][bt+]*", text) for text in texts)
+        if opens_to_write or _WRITES_FILES.fullmatch(called):
+            self.names.changes.add(FILES)
+        if FILES in self.names.changes or _READS_FILES.fullmatch(called):
+            self.names.reads.add(FILES)

@@ -1,0 +1,119 @@
+"""Bringing a sandbox to the state that a thread's earlier turns left, by running their code again."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+
+from deerflow_nb.errors import SandboxError, TransferError
+from deerflow_nb.method.inputs import Inputs
+from deerflow_nb.method.script import Cell, script_of, usual_imports
+from deerflow_nb.method.workspace import Workspace
+from deerflow_nb.state import RunState
+from deerflow_nb.store.home import Store
+
+
+async def attach(workspace: Workspace, states: Sequence[RunState], store: Store) -> list[str]:
+    """Returns the names of the files whose stored copy is gone."""
+    sandbox, missing = await workspace.sandbox(), []
+    for name, file in {name: file for state in states for name, file in state.attachments.items()}.items():
+        if workspace.attached.get(name) == file.digest:
+            continue
+        if store.uploads.has(file.digest):
+            await sandbox.attach(store.uploads.path(file.digest), name)
+            workspace.attached[name] = file.digest
+        else:
+            missing.append(name)
+    return missing
+
+
+async def run_again(workspace: Workspace, cells: Sequence[Cell], inputs: Inputs, store: Store) -> None:
+    sandbox, run = await workspace.sandbox(), None
+    for line in usual_imports(cells):
+        await sandbox.python(line)
+    for cell in cells:
+        if not sandbox.alive:
+            return
+        if cell.run is not run:
+            await attach(workspace, [run := cell.run], store)
+        workspace.defined |= cell.names.binds
+        if cell.bound:
+            name = cell.bound.name
+            workspace.inputs.add(name)
+            path = await asyncio.to_thread(inputs.find, name, cell.bound.digest)
+            if path is None and name in inputs.values:  # any difference shows in the fingerprints
+                path = await asyncio.to_thread(inputs.store, name)
+            await (sandbox.bind(name, path) if path else sandbox.unbind([name]))
+        else:
+            await (sandbox.bash(cell.code) if cell.kind == "bash" else sandbox.python(cell.whole_code))
+
+
+async def catch_up(
+    workspace: Workspace, history: Sequence[RunState], inputs: Inputs, store: Store, network: bool
+) -> list[str]:
+    """Returns the names of the variables that came out differently."""
+    turns = [state for state in history if state.steps]
+    wanted = tuple(state.id for state in turns)
+    workspace.warm()
+    if workspace.turns is None or workspace.turns != wanted[: len(workspace.turns)]:
+        await workspace.close()
+    workspace.warm()
+    if not workspace.turns and workspace.spec.network != (network and not turns):
+        # Old code never runs again with the network: it may have posted, or be someone else's.
+        await workspace.detach(network and not turns).close()
+    sandbox = await workspace.sandbox()
+    done = len(workspace.turns or ())
+    if not done and not any(state.start.options.network for state in turns):  # downloads cannot be remade
+        await sandbox.clear_files()
+    if not done:
+        workspace.forget_attachments()
+    differing = []
+    if missing := turns[done:]:
+        await _switch_network(workspace, False, history, store)
+        workspace.turns = None
+        await run_again(workspace, script_of(turns)[len(script_of(turns[:done])) :], inputs, store)
+        recorded = _last_fingerprints(missing)
+        found = await (await workspace.sandbox()).digests(recorded)
+        differing = [name for name, digest in recorded.items() if found.get(name) != digest]
+    await _switch_network(workspace, network, history, store)
+    workspace.turns = wanted
+    return differing
+
+
+def _last_fingerprints(states: Sequence[RunState]) -> dict[str, str]:
+    recorded: dict[str, str] = {}
+    for state in states:
+        touched = {name for cell in script_of([state]) for name in cell.names.binds | cell.names.changes}
+        recorded = {
+            name: digest for name, digest in recorded.items() if name not in touched
+        } | state.fingerprints
+    return recorded
+
+
+async def _switch_network(
+    workspace: Workspace, network: bool, history: Sequence[RunState], store: Store
+) -> None:
+    """A sandbox's reach is fixed when it starts, so the variables move to a new one."""
+    if workspace.spec.network == network:
+        return
+    source, inputs, defined = await workspace.sandbox(), workspace.inputs, workspace.defined
+    old = workspace.detach(network)
+    try:
+        target = await workspace.sandbox()
+        workspace.turns, workspace.inputs, workspace.defined = None, inputs, defined
+        imports = {line for cell in script_of(history) for line in cell.names.imports.values()}
+        for line in [*usual_imports(script_of(history)), *sorted(imports)]:
+            await target.python(line)
+        for name in (await source.variables()).keys() - inputs:
+            with store.blobs.scratch() as scratch, suppress(TransferError, SandboxError):
+                fetched = await source.fetch(name, scratch)
+                if not fetched.refusal:
+                    await target.bind(name, scratch)
+                    continue
+                # Only the new sandbox unpickles it.
+                moved = f"workspace/.moved-{name}"
+                await target.write_file(moved, scratch.read_bytes())
+                await target.python(
+                    f"with open({moved!r}, 'rb') as _file: {name} = __import__('pickle').load(_file)"
+                )
+    finally:
+        await old.close()
