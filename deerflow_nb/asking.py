@@ -1,0 +1,196 @@
+"""Turning a caller's arguments into a run: a recording if one fits, else new work."""
+
+import keyword
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+
+from deerflow_nb import events as ev
+from deerflow_nb.config.models import resolve
+from deerflow_nb.config.secrets import Secrets
+from deerflow_nb.errors import UsageError
+from deerflow_nb.method.attachments import gather
+from deerflow_nb.method.inputs import Inputs
+from deerflow_nb.options import Budget, Options
+from deerflow_nb.replay.matching import Request, find_code, find_recording
+from deerflow_nb.run import Run
+from deerflow_nb.state import RunState
+from deerflow_nb.store.threads import new_id
+
+if TYPE_CHECKING:
+    from deerflow_nb.agent.runner import Work
+    from deerflow_nb.client import DeerFlowClient
+
+MAX_PROMPT_CHARS = 1_000_000
+
+
+@dataclass(kw_only=True)
+class Question:
+    """The keywords of `DeerFlowClient.run`."""
+
+    prompt: str
+    inputs: Mapping[str, Any] = field(default_factory=dict)
+    outputs: Iterable[str] = ()
+    files: Iterable[str | Path] = ()
+    thread_id: str | None = None
+    model: str | None = None
+    plan: bool = False
+    review: bool = False
+    web: bool | None = None
+    network: bool = False
+    delegate: bool = True
+    thinking: bool | None = None
+    budget: str | Budget | None = None
+    replay: bool = False
+    reuse_code: bool = False
+    attended: bool = False  # the caller will answer questions, with `Run.respond`
+    watch: Callable[[ev.Event], None] | None = None  # called on the run's own thread: keep it quick
+    # For notebooks:
+    namespace: Mapping[str, Any] | None = None  # its data is on offer without being named in `inputs`
+    cell: str = ""  # asking again from the same cell replaces that turn
+    cells: Sequence[str] = ()
+    detached: bool = False  # the caller goes on, and may change the inputs meanwhile
+
+    def options(self) -> Options:
+        if not isinstance(self.prompt, str) or not self.prompt.strip():
+            raise UsageError(
+                "The question is empty. Write it as text, under the %%deerflow line in a notebook."
+            )
+        if len(self.prompt) > MAX_PROMPT_CHARS:
+            raise UsageError("The question is over a million characters. Attach long text as a file.")
+        if not isinstance(self.inputs, Mapping):
+            raise UsageError('inputs must map names to values, as in inputs={"sales": frame}.')
+        outputs = _several(self.outputs)
+        for name in (*self.inputs, *outputs):
+            if not (isinstance(name, str) and name.isidentifier()) or keyword.iskeyword(name):
+                raise UsageError(f"`{name}` cannot name a variable. Use letters, digits and _.")
+        return Options(
+            inputs=tuple(self.inputs),
+            outputs=outputs,
+            files=_several(self.files),
+            cells=tuple(self.cells),
+            model=self.model,
+            plan=self.plan,
+            review=self.review,
+            web=self.web,
+            network=self.network,
+            delegate=self.delegate,
+            thinking=self.thinking,
+            budget=self.budget if isinstance(self.budget, Budget | None) else Budget.parse(str(self.budget)),
+        )
+
+
+def _several(items: Iterable[str | Path]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(str, [items] if isinstance(items, str | Path) else items)))
+
+
+def ask(client: "DeerFlowClient", question: Question) -> Run:
+    config = client.config
+    request, history = _request(client, question, Secrets.of(config))
+    start, inputs = request.start, request.inputs
+    cell = question.cell or new_id()
+
+    def take_turn(state: RunState, replayed: bool) -> Run:
+        client.store.threads.ensure(start.thread, start.folder)
+        client.store.threads.put_turn(start.thread, cell, state.id, start.prompt)
+        return Run(client, state, history, inputs, start.thread, cell, replayed)
+
+    recording, change = (
+        find_recording(client.store, request, question.reuse_code) if question.replay else (None, "")
+    )
+    if recording:
+        run = take_turn(recording, replayed=True)
+        run._attachments = request.attachments
+        run.unisolated |= config.settings.sandbox.backend == "unsafe-host"
+        run._finish()
+        return run
+
+    # Replay is quick because it needs none of these.
+    from deerflow_nb.agent.reuse import reuse_code
+    from deerflow_nb.agent.runner import answer_question
+    from deerflow_nb.launch import launch
+
+    config.require_approval()
+    work: Work = answer_question
+    if not question.reuse_code:
+        start = replace(start, model=resolve(config, question.model).name)
+    elif code := find_code(client.store, request):
+        work = reuse_code(code)
+    else:
+        raise UsageError("There is no recorded code for this question yet. Run it once without --reuse-code.")
+    team = client.team(config)
+    if question.detached:
+        inputs.detach()
+    log = client.store.logs.create(new_id(), start, Secrets.of(config))
+    log.watchers += filter(None, [question.watch])
+    run = take_turn(log.state, replayed=False)
+    run._attachments = request.attachments
+    run.remarks += [ev.Noted(f"Not replayed, because {change}.")] * bool(change)
+    launch(run, log, config, team, work, question.attended)
+    return run
+
+
+def _request(
+    client: "DeerFlowClient", question: Question, secrets: Secrets
+) -> tuple[Request, list[RunState]]:
+    store, options = client.store, question.options()
+    thread_id = question.thread_id or client.new_thread_id()
+    history = client.history(thread_id, question.cell)
+    inputs = Inputs(question.inputs, question.namespace or {}, question.prompt, store.inputs)
+    if question.namespace is None:  # no notebook holds the earlier inputs, so their stored copies stand in
+        for read in (read for state in reversed(history) for read in state.inputs.values()):
+            if read.name not in inputs.values:
+                inputs.inherit(read)
+    attachments = gather([*options.files, *client.uploads(thread_id)], question.prompt, Path.cwd().resolve())
+    thread = store.threads.get(thread_id)
+    start = ev.RunStarted(
+        thread_id,
+        secrets.hide(question.prompt),
+        options,
+        tuple(state.id for state in history),
+        folder=str(client.folder),
+        goal=thread.goal if thread else "",
+    )
+    previous = next((turn.run for turn in store.threads.turns(thread_id) if turn.cell == question.cell), None)
+    return Request(start, inputs, attachments, previous), history
+
+
+def resume(
+    client: "DeerFlowClient", run_id: str, namespace: Mapping[str, Any], budget: str | None, attended: bool
+) -> Run:
+    from deerflow_nb.agent.runner import answer_question
+    from deerflow_nb.launch import launch
+
+    config, store = client.config, client.store
+    config.require_approval()
+    team, log = client.team(config), store.logs.reopen(run_id, Secrets.of(config))
+    state, start = log.state, log.state.start
+    if state.status == "completed" or not start.model:
+        raise UsageError(f"Run {run_id} has nothing to resume. Run its cell again.")
+    history = [store.logs.load(turn) for turn in start.history]
+    given = {name: namespace[name] for name in start.options.inputs if name in namespace}
+    inputs = Inputs(given, namespace, start.prompt, store.inputs)
+    for read in state.inputs.values():  # it goes on with the data that it began with
+        inputs.inherit(read)
+        if read.name not in inputs.values or inputs.digest(read.name) != read.digest:
+            raise UsageError(
+                f"The run's copy of `{read.name}` is gone. Define it as it was, or run the cell again."
+            )
+    inputs.named = tuple(
+        dict.fromkeys([*inputs.named, *(name for name, read in state.inputs.items() if read.profile)])
+    )
+    cell = next((turn.cell for turn in store.threads.turns(start.thread) if turn.run == run_id), "")
+    run = Run(client, state, history, inputs, start.thread, cell)
+    launch(
+        run,
+        log,
+        config,
+        team,
+        answer_question,
+        attended,
+        ev.RunResumed(Budget.parse(budget) if budget else None),
+    )
+    return run

@@ -1,0 +1,217 @@
+"""The one way in, for programs and for every surface."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import msgspec
+
+from deerflow_nb import asking, background, upkeep
+from deerflow_nb.config.load import Config, load_config
+from deerflow_nb.config.paths import data_home
+from deerflow_nb.config.settings import SubagentConfig
+from deerflow_nb.deerflow_api import DeerFlowMethods
+from deerflow_nb.errors import DeerFlowError, UsageError
+from deerflow_nb.run import Run
+from deerflow_nb.state import RunState
+from deerflow_nb.store.home import Store, open_store
+from deerflow_nb.store.threads import new_id
+
+if TYPE_CHECKING:
+    from deerflow_nb.agent.team import Team
+    from deerflow_nb.report.destination import Destination
+    from deerflow_nb.report.model import Export
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class DeerFlowClient(DeerFlowMethods):
+    """Settings are read afresh for each run. `asking.Question` lists the keywords that runs take."""
+
+    _warm_thread: str | None = None
+
+    def __init__(
+        self,
+        config_path: str | Path | None = None,
+        *,
+        folder: str | Path | None = None,
+        tools: Iterable[Callable[..., Any]] = (),
+        subagents: Iterable[Mapping[str, Any]] = (),
+        model_name: str | None = None,
+        thinking_enabled: bool | None = None,
+        subagent_enabled: bool = True,
+        plan_mode: bool = False,  # DeerFlow's switch for the to-do list, which is always on offer here
+    ) -> None:
+        self.folder = Path(folder or Path.cwd()).resolve()
+        self._config_path = Path(config_path).expanduser().resolve() if config_path else None
+        self._defaults = {"model": model_name, "thinking": thinking_enabled, "delegate": subagent_enabled}
+        self._tools: dict[str, Callable[..., Any]] = {}
+        self._subagents: dict[str, tuple[SubagentConfig, Any]] = {}
+
+        for function in tools:
+            self.add_tool(function)
+        for subagent in subagents:
+            self.add_subagent(subagent)
+
+    @property
+    def config(self) -> Config:
+        return load_config(self.folder, self._config_path)
+
+    @property
+    def store(self) -> Store:
+        return open_store(data_home())
+
+    def start(self, prompt: str, inputs: Mapping[str, Any] | None = None, **options: Any) -> Run:
+        """Begin a run and return at once. A mistake in the request raises; a failure later stays in the Run."""
+        options = (
+            self._defaults
+            | {"detached": True}
+            | {key: value for key, value in options.items() if value is not None}
+        )
+        return asking.ask(
+            self, asking.Question(prompt=prompt, inputs={} if inputs is None else inputs, **options)
+        )
+
+    async def arun(
+        self,
+        prompt: str,
+        inputs: Mapping[str, Any] | None = None,
+        outputs: Iterable[str] = (),
+        files: Iterable[str | Path] = (),
+        thread_id: str | None = None,
+        **options: Any,
+    ) -> Run:
+        options |= {"outputs": outputs, "files": files, "thread_id": thread_id, "detached": False}
+        starting = asyncio.ensure_future(asyncio.to_thread(self.start, prompt, inputs, **options))
+        try:
+            return await (await asyncio.shield(starting)).finished()
+        except asyncio.CancelledError:
+            starting.add_done_callback(
+                lambda task: None if task.exception() else task.result().stop(wait=False)
+            )
+            raise
+
+    def run(
+        self,
+        prompt: str,
+        inputs: Mapping[str, Any] | None = None,
+        outputs: Iterable[str] = (),
+        files: Iterable[str | Path] = (),
+        thread_id: str | None = None,
+        **options: Any,
+    ) -> Run:
+        return background.wait_for(self.arun(prompt, inputs, outputs, files, thread_id, **options))
+
+    def batch(self, prompts: Iterable[str], **options: Any) -> list[Run]:
+        """One Run for each prompt, in order, each in a thread of its own. A failure stays in its Run."""
+        if isinstance(prompts, str) or "thread_id" in options:
+            raise UsageError("batch takes a list of prompts, and gives each a thread of its own.")
+        slots = asyncio.Semaphore(self.config.settings.subagents.width)
+
+        async def one(prompt: str) -> Run:
+            async with slots:
+                try:
+                    return await self.arun(prompt, **options)
+                except DeerFlowError as error:
+                    return upkeep.refused(self, prompt, error)
+
+        async def every(listed: list[str]) -> list[Run]:
+            return await asyncio.gather(*map(one, listed))
+
+        return background.wait_for(every(list(prompts)))
+
+    def resume(
+        self,
+        run_id: str | None = None,
+        *,
+        budget: str | None = None,
+        namespace: Mapping[str, Any] | None = None,
+        attended: bool = False,
+    ) -> Run:
+        """Go on with a run that was killed, stopped or limited: by default the latest in this folder."""
+        if not (run_id := run_id or next(iter(self.store.logs.unfinished(str(self.folder))), None)):
+            raise UsageError("There is no unfinished run in this folder to resume.")
+        return asking.resume(self, run_id, namespace or {}, budget, attended)
+
+    def add_tool(self, function: F) -> F:
+        """Offer a Python function to the agents. Its signature and docstring describe it. Works as a decorator."""
+        from deerflow_nb.agent.tools.functions import function_tool
+
+        self._tools[function_tool(function).name] = function
+        return function
+
+    def add_subagent(self, spec: Mapping[str, Any] | None = None, /, **fields: Any) -> None:
+        """Give `name` and `description`, with `system_prompt`, `tools` and `model`, or a compiled `graph`."""
+        fields = {**(spec or {}), **fields}
+        name, graph = fields.pop("name", None), fields.pop("graph", None)
+        if not name:
+            raise UsageError("A sub-agent needs a `name`.")
+        if fields.get("tools") is not None:
+            fields["tools"] = [
+                self.add_tool(item).__name__ if callable(item) else item for item in fields["tools"]
+            ]
+        try:
+            self._subagents[name] = msgspec.convert(fields, SubagentConfig), graph
+        except msgspec.ValidationError as error:
+            raise UsageError(f"Sub-agent `{name}`: {error}. See docs/sub-agents.md.") from None
+
+    def team(self, config: Config) -> "Team":
+        from deerflow_nb.agent.team import Member, assemble
+
+        return assemble(
+            config.settings, self._tools, {name: Member(*given) for name, given in self._subagents.items()}
+        )
+
+    def prepare(self, thread_id: str | None = None, wait: bool = False) -> None:
+        """Load the agent and start a sandbox in the background, so that the next run begins at once."""
+        self._warm_thread = None if thread_id else self._warm_thread or new_id()
+        warming = background.submit(upkeep.warm(self, thread_id or self._warm_thread or ""))
+        if wait:
+            warming.result()
+
+    def new_thread_id(self) -> str:
+        return vars(self).pop("_warm_thread", None) or new_id()
+
+    def history(self, thread_id: str, before_cell: str = "") -> list[RunState]:
+        """The thread's turns that a cell builds on. One that is still going, or got nowhere, is not among them."""
+        turns = self.store.threads.turns_before(thread_id, before_cell)
+        states = (self.store.logs.load(turn.run) for turn in turns)
+        return [state for state in states if state.end and (state.status == "completed" or state.steps)]
+
+    def thread(self, thread_id: str, namespace: Mapping[str, Any] | None = None) -> list[Run]:
+        """A stored thread's turns, as Runs."""
+        return upkeep.runs_of(self, thread_id, namespace or {})
+
+    def compact(self, thread_id: str) -> tuple[int, int]:
+        """Shorten a thread's conversation now. Returns its size in tokens, before and after."""
+        return background.wait_for(upkeep.compact(self, thread_id))
+
+    def export(
+        self, runs: Sequence[Run], path: str | Path, *, data: bool = True, overwrite: bool = False
+    ) -> "Export":
+        """One report for these turns of a thread."""
+        from deerflow_nb.report import exporting
+
+        destination = self.check_export(Path(path), runs[-1].state.start.prompt, runs[-1].cell, overwrite)
+        return background.wait_for(exporting.export(upkeep.material(self, runs), destination, data))
+
+    def check_export(self, path: Path, prompt: str, cell: str, overwrite: bool) -> "Destination":
+        """Raises if this cell may not write a report there."""
+        from deerflow_nb.report.exporting import check_format
+
+        check_format(path)
+        return upkeep.destination(self, prompt, cell, path, overwrite)
+
+    def export_recordings(self, runs: Sequence[Run], path: str | Path, *, overwrite: bool = False) -> Path:
+        """The file that lets these turns replay for someone else, when it lies beside their notebook."""
+        return upkeep.export_recordings(self, runs, Path(path), overwrite)
+
+    def clean_code(self, run: Run) -> str:
+        from deerflow_nb.report import exporting
+
+        return background.wait_for(exporting.clean_code(upkeep.material(self, [run])))
+
+    def uploads(self, thread_id: str) -> list[str]:
+        shelf = self._shelf(thread_id)
+        return [str(path) for path in sorted(shelf.glob("*"))]

@@ -1,0 +1,143 @@
+"""The methods of DeerFlow's own client, in its shapes, as views of the run log."""
+
+import datetime
+import queue
+import shutil
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from deerflow_nb import events as ev
+from deerflow_nb.config.load import Config
+from deerflow_nb.config.models import default_name
+from deerflow_nb.config.settings import ModelConfig
+from deerflow_nb.deerflow_events import Json, StreamEvent, Translator, token_counts
+from deerflow_nb.errors import RunFailedError, UsageError
+from deerflow_nb.run import Run
+from deerflow_nb.store.home import Store
+
+_OUR_KEYWORDS = {"model_name": "model", "thinking_enabled": "thinking", "subagent_enabled": "delegate"}
+_WITHOUT_EFFECT = ("plan_mode", "recursion_limit")  # the to-do list is always there; limits count turns
+
+
+class DeerFlowMethods(ABC):
+    @property
+    @abstractmethod
+    def config(self) -> Config: ...
+
+    @property
+    @abstractmethod
+    def store(self) -> Store: ...
+
+    @abstractmethod
+    def start(self, prompt: str, inputs: Mapping[str, Any] | None = None, **options: Any) -> Run: ...
+
+    def chat(self, message: str, thread_id: str | None = None, **overrides: Any) -> str:
+        """The answer's text."""
+        run = self.start(message, thread_id=thread_id, **_ours(overrides))
+        try:
+            return _succeeded(run.wait()).answer or run.error
+        finally:
+            run.stop()
+
+    def stream(self, message: str, thread_id: str | None = None, **overrides: Any) -> Iterator[StreamEvent]:
+        """Leaving the loop early stops the run."""
+        events: queue.SimpleQueue[ev.Event] = queue.SimpleQueue()
+        run = self.start(message, thread_id=thread_id, watch=events.put, **_ours(overrides))
+        translator = Translator(run)
+        try:
+            recorded = iter(run.state.events)
+            while not isinstance(event := next(recorded) if run.replayed else events.get(), ev.RunFinished):
+                yield from translator.translate(event)
+            yield translator.values([str(path) for path in _succeeded(run.wait()).files])
+            yield StreamEvent("end", {"usage": token_counts(run.usage)})
+        finally:
+            run.stop()
+
+    def list_models(self) -> Json:
+        config = self.config
+        models = list(config.settings.models)
+        if (name := default_name(config)) and all(model.name != name for model in models):
+            models.insert(0, ModelConfig(name, name))
+        return {"models": [_described(model) for model in models]}
+
+    def get_model(self, name: str) -> Json | None:
+        return next((model for model in self.list_models()["models"] if model["name"] == name), None)
+
+    def list_threads(self, limit: int = 10) -> Json:
+        def moment(at: float) -> str:
+            return datetime.datetime.fromtimestamp(at, datetime.UTC).isoformat()
+
+        return {
+            "thread_list": [
+                {
+                    "thread_id": t.id,
+                    "title": t.title,
+                    "created_at": moment(t.created),
+                    "updated_at": moment(t.updated),
+                }
+                for t in self.store.threads.recent(limit)
+            ]
+        }
+
+    def get_goal(self, thread_id: str) -> str | None:
+        thread = self.store.threads.get(thread_id)
+        return thread.goal or None if thread else None
+
+    def set_goal(self, thread_id: str, goal: str) -> None:
+        """The thread's runs go on until a judge model finds this met."""
+        self.store.threads.ensure(thread_id, str(Path.cwd().resolve()))
+        self.store.threads.set_goal(thread_id, goal)
+
+    def clear_goal(self, thread_id: str) -> None:
+        self.store.threads.set_goal(thread_id, "")
+
+    def upload_files(self, thread_id: str, files: Iterable[str | Path]) -> Json:
+        """Every later run of the thread gets these files."""
+        paths = [Path(file).expanduser() for file in ([files] if isinstance(files, str | Path) else files)]
+        if missing := [path for path in paths if not path.is_file()]:
+            raise UsageError(f"{missing[0]} is not a file. Check the path.")
+        if len({path.name for path in paths}) < len(paths):
+            raise UsageError("Two of the files have the same name. Rename one.")
+        self._shelf(thread_id).mkdir(parents=True, exist_ok=True)
+        copies = [Path(shutil.copyfile(path, self._shelf(thread_id) / path.name)) for path in paths]
+        return {
+            "success": True,
+            "files": list(map(_upload, copies)),
+            "message": f"Uploaded {len(copies)} file(s)",
+        }
+
+    def list_uploads(self, thread_id: str) -> Json:
+        files = [_upload(path) for path in sorted(self._shelf(thread_id).glob("*"))]
+        return {"files": files, "count": len(files)}
+
+    def _shelf(self, thread_id: str) -> Path:
+        return self.store.thread_folder(thread_id) / "shelf"
+
+
+def _ours(overrides: Json) -> Json:
+    return {
+        _OUR_KEYWORDS.get(key, key): value for key, value in overrides.items() if key not in _WITHOUT_EFFECT
+    }
+
+
+def _succeeded(run: Run) -> Run:
+    if run.status == "failed":
+        raise RunFailedError(run.error)
+    return run
+
+
+def _described(model: ModelConfig) -> Json:
+    texts = {key: getattr(model, key) for key in ("name", "model", "display_name", "description")}
+    switches = ("supports_thinking", "supports_reasoning_effort", "supports_vision")
+    return texts | {key: bool(getattr(model, key)) for key in switches}
+
+
+def _upload(path: Path) -> Json:
+    return {
+        "filename": path.name,
+        "size": path.stat().st_size,
+        "path": str(path),
+        "virtual_path": f"uploads/{path.name}",
+    }

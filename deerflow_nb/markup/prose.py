@@ -1,0 +1,142 @@
+"""A model's Markdown as HTML or as safe Markdown: no raw HTML, no remote images, and prices stay prices."""
+
+import functools
+import re
+from collections.abc import Callable, Sequence
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+from deerflow_nb.events import Claim
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+UNTRACED = "not traced"
+
+# Private-use characters carry a claim's place through the Markdown parser.
+_OPEN, _CLOSE, _DIGITS = "\ue000", "\ue001", 0xE010
+_MARKED = re.compile(f"{_OPEN}([\ue010-\ue019]+)(.*?){_CLOSE}", re.DOTALL)
+_CODE = r"^ {0,3}(`{3,}|~{3,}).*?(?:^ {0,3}\1|\Z)|(?<!`)(`+)(?!`)[^\n]*?(?<!`)\2(?!`)"
+_MATHS = r"\$\$[^$]{1,4000}\$\$|(?<![\w\\$])\$(?=[^\s$])[^$\n]{1,400}?(?<=[^\s\\])\$(?![\w$])"
+_SPECIAL = re.compile(
+    rf"(?:{_CODE})|(?P<maths>{_MATHS})|(?P<loose>\\?\$|<(?!https?://\S+>))", re.M | re.S | re.A
+)
+_TEX = re.compile(r"\\\((?P<inline>[^\n]{1,400}?)\\\)|\\\[(?P<block>[^\]]{1,4000}?)\\\]|`[^`\n]*`")
+_TEX_LINKS = re.compile(r"\\(href|url|style|class|cssId|data|require|includegraphics|bbox|unicode)\b")
+
+
+def plain_html(text: str) -> str:
+    """MathJax does not look for a closing dollar sign across elements."""
+    return escape(text).replace("$", "<span>$</span>")
+
+
+def plain_markdown(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]$#|!~])", r"\\\1", text).replace("<", "&lt;")
+
+
+def prose_html(
+    text: str, claims: Sequence[Claim] = (), link: Callable[[Claim], str | None] | None = None
+) -> str:
+    """`link` gives the anchor of a claim's step, if it is on the page."""
+
+    def shown(match: re.Match[str]) -> str:
+        claim, inner = claims[_number(match[1])], match[2]
+        if not claim.supported:
+            why = escape(claim.reason or "No step, profile or source gave this.")
+            return f'<mark class="df-untraced" title="{why}">{inner} <sup>{UNTRACED}</sup></mark>'
+        title = escape(f"From the {claim.evidence.kind}: {claim.evidence.excerpt}") if claim.evidence else ""
+        if anchor := link and link(claim):
+            return f'<a class="df-traced" href="#{anchor}" title="{title}">{inner}</a>'
+        return f'<span class="df-traced" title="{title}">{inner}</span>'
+
+    html = _parser().render(_dollar_maths(_with_marks(text, claims)), {"claims": claims})
+    html = re.sub(r"<[^>]*>", lambda tag: _MARKED.sub(r"\2", tag[0]), html)  # never inside an attribute
+    return _MARKED.sub(shown, html)
+
+
+def safe_markdown(text: str, claims: Sequence[Claim] = ()) -> str:
+    def neutral(match: re.Match[str]) -> str:
+        if match["loose"]:
+            return "&lt;" if match["loose"] == "<" else "\\$"
+        whole = match[0]
+        if match["maths"]:
+            whole = _TEX_LINKS.sub("", whole).replace("<", r"\lt ")
+        flagged = any(not claims[_number(mark[1])].supported for mark in _MARKED.finditer(whole))
+        return _MARKED.sub(r"\2", whole) + f" **[{UNTRACED}]**" * flagged
+
+    def shown(match: re.Match[str]) -> str:
+        return match[2] if claims[_number(match[1])].supported else f"{match[2]} \\[{UNTRACED}\\]"
+
+    safe = _MARKED.sub(shown, _SPECIAL.sub(neutral, _dollar_maths(_with_marks(text, claims))))
+    # Renderers disagree on where code ends, so what loads by itself is broken up inside code as well.
+    safe = re.sub(
+        r"<(?=(img|image|video|audio|source|iframe|style|link|object|embed|svg|input)\b)",
+        "<\u2060",
+        safe,
+        flags=re.I,
+    )
+    return safe.replace("![", "!\u2060[")
+
+
+def _with_marks(text: str, claims: Sequence[Claim]) -> str:
+    text, parts, done = re.sub("[\ue000-\ue019]", "\ufffd", text), [], 0
+    for index, claim in sorted(enumerate(claims), key=lambda item: item[1].start):
+        if claim.start >= done and text.startswith(claim.text, claim.start):
+            number = "".join(chr(_DIGITS + int(digit)) for digit in str(index))
+            # A currency sign stays outside, where the rules for maths can still see the digit after it.
+            lead = len(claim.text) - len(claim.text.lstrip("\\$"))
+            parts += [text[done : claim.start + lead], _OPEN, number, claim.text[lead:], _CLOSE]
+            done = claim.start + len(claim.text)
+    return "".join([*parts, text[done:]])
+
+
+def _number(digits: str) -> int:
+    return int("".join(str(ord(digit) - _DIGITS) for digit in digits))
+
+
+def _dollar_maths(text: str) -> str:
+    """Decide here, once, which dollar signs are maths; the rest are escaped."""
+
+    def from_tex(match: re.Match[str]) -> str:
+        if match["block"]:
+            return f"$${match['block'].strip()}$$"
+        return f"${match['inline'].strip()}$" if match["inline"] else match[0]
+
+    def escaped(match: re.Match[str]) -> str:
+        priced = match["maths"] and text.startswith(_OPEN, match.end())  # "$5-$10", with its numbers marked
+        return match[0].replace("$", "\\$") if priced or match["loose"] == "$" else match[0]
+
+    text = _TEX.sub(from_tex, text)
+    return _SPECIAL.sub(escaped, text)
+
+
+@functools.cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+    from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+    parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+    parser.use(dollarmath_plugin, allow_labels=False, double_inline=True)
+
+    def text(self: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
+        return plain_html(tokens[index].content)
+
+    def image(self: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
+        return f"<em>{plain_html(tokens[index].content)}</em>"
+
+    def maths(self: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
+        token = tokens[index]
+        formula = escape(_TEX_LINKS.sub("", _MARKED.sub(r"\2", token.content)))
+        untraced = [
+            m[0] for m in _MARKED.finditer(token.content) if not env["claims"][_number(m[1])].supported
+        ]
+        return " ".join(
+            [f"\\({formula}\\)" if token.type == "math_inline" else f"\\[{formula}\\]", *untraced]
+        )
+
+    parser.add_render_rule("text", text)
+    parser.add_render_rule("image", image)
+    for name in ("math_inline", "math_inline_double", "math_block"):
+        parser.add_render_rule(name, maths)
+    parser.validateLink = lambda url: bool(re.match(r"https?://|mailto:|[\w./%-]*$", url))  # type: ignore[method-assign]
+    return parser

@@ -1,0 +1,1 @@
+"""Recordings: completed runs that can be shown again, here or by a colleague."""

@@ -1,0 +1,64 @@
+"""What a report holds, whichever format it is written in."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from deerflow_nb.events import Claim
+from deerflow_nb.outputs import Output
+
+
+@dataclass(frozen=True)
+class Heading:
+    level: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Prose:
+    markdown: str  # untrusted
+    claims: tuple[Claim, ...] = ()
+    run: str = ""
+
+
+@dataclass(frozen=True)
+class Quotation:
+    text: str
+
+
+@dataclass(frozen=True)
+class Code:
+    source: str
+    outputs: tuple[Output, ...] = ()
+    language: str = "python"
+    anchor: str = ""
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """A figure shown again beside the findings."""
+
+    output: Output
+
+
+Block = Heading | Prose | Quotation | Code | Exhibit
+
+
+@dataclass(frozen=True)
+class Export:
+    """A written report."""
+
+    path: Path
+    verified: bool  # run in a clean sandbox, it gave every table, figure and printed result again
+    differences: list[str] = field(default_factory=list)
+    data: list[Path] = field(default_factory=list)  # the copies of inputs written beside it
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def __repr__(self) -> str:
+        verdict = "verified by running it again" if self.verified else "NOT verified"
+        names = ", ".join(path.name for path in self.data[:8]) + ", ..." * (len(self.data) > 8)
+        data = f"Data written beside it: {names}." if self.data else "No data was written."
+        return "\n".join(
+            [f"Wrote {self.path}, {verdict}. {data}", *(f"- {item}" for item in self.differences)]
+        )

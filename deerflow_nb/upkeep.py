@@ -1,0 +1,144 @@
+"""The client's work on stored runs and threads."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from deerflow_nb import events as ev
+from deerflow_nb.config.models import resolve
+from deerflow_nb.config.secrets import Secrets
+from deerflow_nb.errors import DeerFlowError, UsageError
+from deerflow_nb.method import workspace as workspaces
+from deerflow_nb.method.inputs import Inputs
+from deerflow_nb.options import Options
+from deerflow_nb.replay.sharing import SUFFIX, write_recordings
+from deerflow_nb.run import Run
+from deerflow_nb.state import RunState
+from deerflow_nb.store.logs import question_key
+from deerflow_nb.store.threads import new_id
+
+if TYPE_CHECKING:
+    from deerflow_nb.client import DeerFlowClient
+    from deerflow_nb.report.destination import Destination
+    from deerflow_nb.report.exporting import Material
+
+
+async def warm(client: "DeerFlowClient", thread_id: str) -> None:
+    """Whatever is wrong here, the first run will say."""
+    with suppress(DeerFlowError):
+        config = await asyncio.to_thread(lambda: client.config)
+        config.require_approval()
+        model = resolve(config)
+        private = workspaces.private_folders(client.folder, client.store)
+        workspace = await workspaces.take(client.store, thread_id, config.settings.sandbox, private)
+        starting = workspace.warm() if workspace.claim else None
+        await workspaces.give_back(workspace)
+
+        def load() -> None:
+            from deerflow_nb.agent.runner import load_agent
+            from deerflow_nb.models.registry import open_model
+
+            load_agent()
+            open_model(model, config.settings.thinking).cost(ev.Usage(1, 1))
+
+        await asyncio.to_thread(load)
+        if starting:
+            await starting
+
+
+def refused(client: "DeerFlowClient", prompt: object, error: DeerFlowError) -> Run:
+    """A failed Run for a request that could not even begin."""
+    events: list[ev.Event] = [
+        ev.RunStarted("", str(prompt), Options()),
+        ev.RunFinished("failed", error=str(error)),
+    ]
+    run = Run(client, RunState.fold(new_id(), events), [], Inputs({}, {}, "", client.store.inputs), "")
+    run._finish()
+    return run
+
+
+def runs_of(client: "DeerFlowClient", thread_id: str, namespace: Mapping[str, Any]) -> list[Run]:
+    store = client.store
+    states, inputs = client.history(thread_id), Inputs({}, namespace, "", store.inputs)
+    cells = {turn.run: turn.cell for turn in store.threads.turns(thread_id)}
+    known = {state.id: state for state in states}
+    runs = []
+    for state in states:
+        history = [known.get(turn) or store.logs.load(turn) for turn in state.start.history]
+        runs.append(Run(client, state, history, inputs, thread_id, cells[state.id]))
+        runs[-1].done.set_result(None)
+    return runs
+
+
+def destination(
+    client: "DeerFlowClient", prompt: str, cell: str, path: Path, overwrite: bool
+) -> "Destination":
+    from deerflow_nb.report.destination import Destination
+
+    owners = (question_key(prompt), question_key(cell or prompt))
+    return Destination(client.store, path.expanduser().absolute(), owners, overwrite)
+
+
+def export_recordings(client: "DeerFlowClient", runs: Sequence[Run], path: Path, overwrite: bool) -> Path:
+    path = path if path.suffix == SUFFIX else path.with_name(path.name + SUFFIX)
+    target = destination(client, SUFFIX, "", path, overwrite)
+    try:
+        write_recordings(client.store, [run.state for run in runs], target.path)
+    except OSError as error:
+        raise UsageError(f"Cannot write {target.path}: {error.strerror}. Choose another place.") from None
+    target.remember(target.path)
+    return target.path
+
+
+def material(client: "DeerFlowClient", runs: Sequence[Run]) -> "Material":
+    from deerflow_nb.report.exporting import Material
+
+    if unfinished := [run for run in runs if not run.state.end]:
+        raise UsageError(f"Run {unfinished[0].id} is still going. Call run.wait() first.")
+    last, store = runs[-1], client.store
+    for file in (file for run in runs for file in run._attachments):  # a replayed run has stored nothing here
+        with suppress(OSError):
+            store.uploads.copy_in(file.source, file.digest)
+    turns = [*last.history, last.state] if len(runs) == 1 else [run.state for run in runs]
+    return Material(
+        store, client.config, client.folder, last.thread_id, last._inputs, turns, [run.state for run in runs]
+    )
+
+
+async def compact(client: "DeerFlowClient", thread_id: str) -> tuple[int, int]:
+    from deerflow_nb.agent.context import AgentContext, RunContext
+    from deerflow_nb.agent.interpreter import Interpreter
+    from deerflow_nb.agent.runner import load_agent
+    from deerflow_nb.agent.sizes import BYTES_PER_TOKEN, size_of
+    from deerflow_nb.conversation import conversation
+
+    await asyncio.to_thread(load_agent)
+    from deerflow_nb.agent import compaction
+
+    config, store = client.config, client.store
+    config.require_approval()
+    if not (turns := client.history(thread_id)):
+        raise UsageError("This thread has no conversation to compact yet.")
+    log = store.logs.reopen(turns[-1].id, Secrets.of(config))
+    history = turns[:-1]
+    run = RunContext(
+        config, store, log, history, Inputs({}, {}, "", store.inputs), client.team(config), False
+    )
+    workspace = await workspaces.take(
+        store, thread_id, config.settings.sandbox, workspaces.private_folders(client.folder, store)
+    )
+
+    def size() -> int:
+        return sum(map(size_of, conversation(log.state, history, ev.LEAD))) // BYTES_PER_TOKEN
+
+    try:
+        run.lead = AgentContext(
+            run, ev.LEAD, await run.models_for(ev.LEAD), "", Interpreter(run, workspace, ev.LEAD)
+        )
+        before = size()
+        await compaction.compact(run.lead, keep_latest=False)
+        return before, size()
+    finally:
+        await workspaces.give_back(workspace)
