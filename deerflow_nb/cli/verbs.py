@@ -1,0 +1,52 @@
+"""The verbs that `%deerflow` and `deerflow-nb` share. Each module declares its own."""
+
+import difflib
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from deerflow_nb.cli import conversation, doctor, reports, setup
+from deerflow_nb.cli.parsing import HelpShown, Parser
+from deerflow_nb.cli.surface import Surface
+from deerflow_nb.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Verb:
+    action: Callable[[Surface, Any], None]  # its docstring is the help
+    arguments: Callable[[Parser], None] = lambda parser: None
+
+
+VERBS = {
+    "doctor": Verb(doctor.doctor),
+    "models": Verb(setup.models, setup.models_arguments),
+    "trust": Verb(setup.trust_folder, setup.trust_arguments),
+    "new": Verb(conversation.new),
+    "threads": Verb(conversation.threads, conversation.threads_arguments),
+    "resume": Verb(conversation.resume, conversation.resume_arguments),
+    "goal": Verb(conversation.goal, conversation.goal_arguments),
+    "compact": Verb(conversation.compact),
+    "export": Verb(reports.export, reports.export_arguments),
+    "code": Verb(reports.code),
+}
+
+
+def dispatch(surface: Surface, program: str, words: list[str]) -> None:
+    if not words or words[0] in ("help", "-h", "--help"):
+        print(f"usage: {program} VERB [--help]\n")
+        print("".join(f"  {name:<9}{verb.action.__doc__}\n" for name, verb in VERBS.items()))
+        return
+    name, *rest = words
+    if name not in VERBS:
+        near = difflib.get_close_matches(name, VERBS, 1)
+        fix = (
+            f"Did you mean `{near[0]}`?"
+            if near
+            else f"The verbs are {', '.join(VERBS)}; a question goes in a %%deerflow cell."
+        )
+        raise UsageError(f"Unknown verb `{name}`. {fix}")
+    parser = Parser(f"{program} {name}", VERBS[name].action.__doc__ or "")
+    VERBS[name].arguments(parser)
+    with suppress(HelpShown):
+        VERBS[name].action(surface, parser.read(rest))

@@ -1,0 +1,90 @@
+"""A finished run as static outputs: the answer, then its figures and tables, then the steps, folded."""
+
+import os
+import uuid
+from html import escape
+from typing import Any
+from urllib.parse import quote
+
+from deerflow_nb.events import Claim
+from deerflow_nb.markup.bundles import output_html, safe_bundle
+from deerflow_nb.markup.prose import plain_html, plain_markdown, prose_html, safe_markdown
+from deerflow_nb.run import Run
+from deerflow_nb.views import pieces, text, wording
+
+Bundle = dict[str, Any]
+
+MAX_SHOWN = 40
+
+
+def message(markdown: str, status: str, title: str) -> Bundle:
+    html = pieces.boxed(
+        pieces.head(status, [title]), f'<div class="df-answer">{prose_html(markdown)}</div>', kind="df-card"
+    )
+    return {
+        "text/html": pieces.style() + html,
+        "text/markdown": safe_markdown(markdown),
+        "text/plain": markdown,
+    }
+
+
+def outputs(run: Run, single: bool = False) -> list[Bundle]:
+    """With `single`, all in one: once its cell has ended, an output can be updated but not added to."""
+    state, prefix = run.state, f"df-{uuid.uuid4().hex[:8]}"
+    shown = [output for _, output in state.shown]
+    # Figures are kept before tables, and later ones before earlier ones.
+    kept = sorted(sorted(range(len(shown)), key=lambda index: (shown[index].is_figure, index))[-MAX_SHOWN:])
+    steps = _steps(run, prefix, len(shown) - len(kept))
+    top = _top(run, prefix)
+    if single:
+        top["text/html"] += pieces.boxed(*(output_html(shown[index]) for index in kept)) + steps
+        return [top]
+    if not kept:
+        top["text/html"] += steps
+        return [top]
+    return [top, *(safe_bundle(shown[index].data) for index in kept), {"text/html": steps, "text/plain": ""}]
+
+
+def _top(run: Run, prefix: str) -> Bundle:
+    state = run.state
+
+    def link(claim: Claim) -> str | None:
+        step = state.steps.get(claim.evidence.step) if claim.evidence and not claim.evidence.run else None
+        return f"{prefix}-{step.number}" if step else None
+
+    links = {path.name: quote(os.path.relpath(path, run.folder)) for path in run.files}
+    files = ", ".join(f'<a href="{escape(href)}">{plain_html(name)}</a>' for name, href in links.items())
+    html = pieces.boxed(
+        pieces.head(state.status, wording.facts(run)),
+        pieces.note(run.error, "error" if state.status == "failed" else "warning") if run.error else "",
+        f'<div class="df-answer">{prose_html(run.answer, run.claims, link)}</div>',
+        pieces.notes(run),
+        f'<p class="df-note">Files: {files}</p>' if files else "",
+        kind="df-card",
+    )
+    markdown = [
+        safe_markdown(run.answer, run.claims),
+        *(
+            f"> {safe_markdown(line)}"
+            for line in filter(None, [run.error, *(item.text for item in wording.notes(run))])
+        ),
+        *(f"- [{plain_markdown(name)}]({href})" for name, href in links.items()),
+        f"*{plain_markdown(' · '.join(wording.facts(run)))}*",
+    ]
+    return {
+        "text/html": pieces.style() + html,
+        "text/markdown": "\n\n".join(markdown),
+        "text/plain": text.summary(run),
+    }
+
+
+def _steps(run: Run, prefix: str, hidden: int) -> str:
+    state = run.state
+    listed = "".join(
+        pieces.step(step, f"{prefix}-{step.number}", figures=bool(hidden)) for step in state.steps.values()
+    )
+    title = wording.counted(len(state.steps), "step")
+    title += f", {wording.counted(len(state.subagents), 'sub-agent')}" * bool(state.subagents)
+    title += f", with {hidden} more tables and figures" * bool(hidden)
+    body = pieces.todos(state.todos) + pieces.lanes(state) + listed
+    return pieces.boxed(pieces.folded(title, body) if body else "", pieces.sent(run.first_request))

@@ -1,0 +1,61 @@
+"""`%load_ext deerflow_nb`. It returns at once: the slow imports and the sandbox start on another thread."""
+
+import threading
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .notebook import Notebook
+
+WARM_AFTER_SECONDS = 0.05
+
+
+def load(shell: Any) -> None:
+    if hasattr(shell, "deerflow_magics"):  # %reload_ext keeps the conversation
+        return
+    shell.deerflow_magics = magics = _Magics(shell)
+    shell.register_magic_function(magics.cell, "cell", "deerflow")
+    shell.register_magic_function(magics.line, "line", "deerflow")
+    shell.events.register("pre_run_cell", magics.note_cell)
+    warming = threading.Timer(WARM_AFTER_SECONDS, lambda: magics.notebook.warm())
+    warming.daemon = True
+    warming.start()
+
+
+def _literal(function: Any) -> Any:
+    """IPython would otherwise expand {braces} and $names in the options."""
+    function._ipython_magic_no_var_expand = True
+    return function
+
+
+class _Magics:
+    def __init__(self, shell: Any) -> None:
+        from .place import Place
+
+        self._place = Place(shell)
+        self._notebook: Notebook | None = None
+        self._lock = threading.Lock()
+
+    @property
+    def notebook(self) -> "Notebook":
+        from .notebook import Notebook
+
+        with self._lock:
+            self._notebook = self._notebook or Notebook(self._place)
+            return self._notebook
+
+    def note_cell(self, info: Any) -> None:
+        self._place.note_cell(info.raw_cell or "")
+
+    @_literal
+    def cell(self, line: str, body: str) -> None:
+        """Ask a question about this notebook's data. `%deerflow help` lists the options."""
+        from .cell import run_cell
+
+        run_cell(self.notebook, line, body)
+
+    @_literal
+    def line(self, line: str) -> None:
+        """Manage models, threads and reports. `%deerflow help` lists the verbs."""
+        from .line import run_line
+
+        run_line(self.notebook, line)

@@ -1,0 +1,122 @@
+"""One kernel's side of the product: its client, its thread, and how its runs are shown."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from deerflow_nb import events as ev
+from deerflow_nb.client import DeerFlowClient
+from deerflow_nb.config import trust
+from deerflow_nb.errors import DeerFlowError, NoModelError, RunFailedError, UnapprovedError
+from deerflow_nb.run import Run
+from deerflow_nb.views import saved, wording
+from deerflow_nb.views.cell import NotebookOutput, TerminalOutput
+from deerflow_nb.views.tap import Tap
+
+from .namespace import Namespace
+from .place import Place
+from .threads import NotebookThreads
+
+Output = NotebookOutput | TerminalOutput
+
+
+class Notebook:
+    def __init__(self, place: Place) -> None:
+        self.place = place
+        self.client = DeerFlowClient(folder=place.folder)
+        self.threads = NotebookThreads(place)
+        self.namespace = Namespace(place.shell.user_ns)
+        self.last_run: Run | None = None
+        self._tap = Tap(place.kernel)
+
+    def warm(self) -> None:
+        import deerflow_nb.views.live  # noqa: F401
+
+        saved.message("", "running", "")  # loads the Markdown parser
+        with suppress(DeerFlowError):  # the first cell will say what is wrong
+            self.client.prepare(self.threads.current(self.client.store))
+
+    def perform(
+        self,
+        begin: Callable[[bool], Run],
+        *,
+        bind: str | None = None,
+        background: bool = False,
+        then: Callable[[Run], None] | None = None,
+    ) -> None:
+        """`begin` is told whether anyone is there to answer questions."""
+        output: Output = (
+            NotebookOutput(self.place.shell, self._tap) if self.place.kernel else TerminalOutput()
+        )
+        try:
+            run = self.last_run = self._begun(begin, output)
+        except BaseException as error:
+            setup = isinstance(error, NoModelError)
+            output.replace(saved.message(wording.SETUP, "waiting", "Set up a model") if setup else None)
+            raise
+        if bind:
+            self.namespace.variables[bind] = run
+        run.when_finished(self.namespace.receive)
+        if background:
+            if then:
+                run.when_finished(then)
+            return output.follow_in_background(run)
+        try:
+            output.follow(run)
+            if then:
+                then(run)
+        except KeyboardInterrupt:
+            run.stop()
+            raise _Interrupted from None
+        finally:
+            output.finish(run) if run.done.done() else output.follow_in_background(run)
+        if run.status == "failed":
+            raise RunFailedError(run.error)
+
+    def _begun(self, begin: Callable[[bool], Run], output: Output) -> Run:
+        try:
+            return begin(output.attended)
+        except UnapprovedError:
+            if not (output.attended and (request := self.client.config.unapproved)):
+                raise
+        listed = "\n".join(f"    {line}" for line in request.lines)
+        question = (
+            f"The settings in `{request.folder}` can send your data elsewhere, run code or lift limits. "
+            f"Approve them only if you trust this folder; refuse to go on without them.\n\n{listed}"
+        )
+        approved = output.ask(ev.Asked("trust", "approval", question)) is not None
+        trust.decide(request, trust.APPROVED if approved else trust.IGNORED)
+        return begin(output.attended)
+
+    # What the verbs need of a surface.
+
+    def thread_id(self) -> str:
+        return self.threads.pruned(self.client.store)
+
+    def new_thread(self) -> str:
+        self.last_run = None
+        self.client.prepare(thread_id := self.threads.begin(self.client.store))
+        return thread_id
+
+    def adopt_thread(self, thread_id: str) -> None:
+        self.threads.adopt(thread_id)
+
+    @property
+    def variables(self) -> dict[str, Any]:
+        return self.namespace.variables
+
+    @property
+    def name(self) -> str:
+        return Path(self.place.file or "notebook").stem
+
+    def cell_key(self, prompt: str) -> str:
+        return self.threads.cell_key(prompt)
+
+    def offer_code(self, code: str) -> None:
+        self.place.shell.set_next_input(code, replace=False)
+
+
+class _Interrupted(KeyboardInterrupt):
+    def _render_traceback_(self) -> list[str]:
+        return ["KeyboardInterrupt: the run was stopped."]
