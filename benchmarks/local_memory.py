@@ -8,6 +8,7 @@ As an agent does, it hangs up partway through some replies and reads the others 
 import argparse
 import asyncio
 import contextlib
+import math
 import random
 import time
 from collections.abc import Iterator
@@ -26,7 +27,7 @@ QUESTIONS = ("Sum revenue by region.", "Plot units by month.", "Find the outlier
 def conversations(turns: int, longest: int) -> Iterator[list[ChatCompletionMessageParam]]:
     """Each prompt extends the one before, and every `turns` prompts a new conversation begins."""
     draw = random.Random(0)
-    rows_per_turn = max(1, (longest // turns - 38) // TOKENS_PER_ROW)
+    rows_per_turn = max(1, math.ceil((longest / turns - 35) / TOKENS_PER_ROW))
     while True:
         messages: list[ChatCompletionMessageParam] = [
             {"role": "system", "content": "Answer with pandas code."}
@@ -98,7 +99,7 @@ def main() -> None:
     parser.add_argument("--requests", type=int, default=100)
     parser.add_argument("--turns", type=int, default=20, help="requests in each conversation")
     parser.add_argument(
-        "--longest", type=int, default=4800, help="rough tokens in a conversation's last prompt"
+        "--longest", type=int, default=4600, help="rough tokens in a conversation's last prompt"
     )
     options = parser.parse_args()
     asyncio.run(measure(catalog.choose(options.model), options.requests, options.turns, options.longest))

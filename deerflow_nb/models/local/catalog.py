@@ -41,7 +41,8 @@ def choose(repo: str | None = None, *, machine: Machine | None = None) -> LocalM
     """The model that `repo` names, else the best that fits, preferring one already downloaded."""
     machine = machine or this_machine()
     model = _named(repo) if repo else _best_for(machine)
-    return replace(model, cache_gb=min(model.cache_gb, machine.memory_gb / 6))
+    in_proportion = max(1.0, model.download_gb or model.cache_gb)
+    return replace(model, cache_gb=min(model.cache_gb, in_proportion, machine.memory_gb / 6))
 
 
 def _best_for(machine: Machine) -> LocalModel:
