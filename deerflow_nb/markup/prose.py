@@ -16,12 +16,17 @@ UNTRACED = "not traced"
 # Private-use characters carry a claim's place through the Markdown parser.
 _OPEN, _CLOSE, _DIGITS = "\ue000", "\ue001", 0xE010
 _MARKED = re.compile(f"{_OPEN}([\ue010-\ue019]+)(.*?){_CLOSE}", re.DOTALL)
-_CODE = r"^ {0,3}(`{3,}|~{3,}).*?(?:^ {0,3}\1|\Z)|(?<!`)(`+)(?!`)[^\n]*?(?<!`)\2(?!`)"
+_CODE = r"^ {0,3}(`{3,}(?=[^`\n]*$)|~{3,}).*?(?:^ {0,3}\1|\Z)|(?<!`)(`+)(?!`)[^\n]*?(?<!`)\2(?!`)"
 _MATHS = r"\$\$[^$]{1,4000}\$\$|(?<![\w\\$])\$(?=[^\s$])[^$\n]{1,400}?(?<=[^\s\\])\$(?![\w$])"
 _SPECIAL = re.compile(
     rf"(?:{_CODE})|(?P<maths>{_MATHS})|(?P<loose>\\?\$|<(?!https?://\S+>))", re.M | re.S | re.A
 )
 _TEX = re.compile(r"\\\((?P<inline>[^\n]{1,400}?)\\\)|\\\[(?P<block>[^\]]{1,4000}?)\\\]|`[^`\n]*`")
+_ACTIVE_TAG = re.compile(
+    r"<(?=(script|img|image|video|audio|source|iframe|style|link|object|embed|svg|input)\b"
+    r"|[a-z]+[\s/][^>]{0,2000}?\b(on\w+|href|src|style|background)\s*=)",
+    re.IGNORECASE,
+)
 _TEX_LINKS = re.compile(r"\\(href|url|style|class|cssId|data|require|includegraphics|bbox|unicode)\b")
 
 
@@ -69,13 +74,7 @@ def safe_markdown(text: str, claims: Sequence[Claim] = ()) -> str:
 
     safe = _MARKED.sub(shown, _SPECIAL.sub(neutral, _dollar_maths(_with_marks(text, claims))))
     # Renderers disagree on where code ends, so what loads by itself is broken up inside code as well.
-    safe = re.sub(
-        r"<(?=(img|image|video|audio|source|iframe|style|link|object|embed|svg|input)\b)",
-        "<\u2060",
-        safe,
-        flags=re.I,
-    )
-    return safe.replace("![", "!\u2060[")
+    return _ACTIVE_TAG.sub("<\u2060", safe).replace("![", "!\u2060[")
 
 
 def _with_marks(text: str, claims: Sequence[Claim]) -> str:

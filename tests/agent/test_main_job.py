@@ -158,7 +158,8 @@ def test_files_are_attached_by_option_or_by_name_but_never_dotfiles(client, mode
     client.run("Compare my sales.csv with .secret.csv", files=["data", "b*.json"])
     listing = last(model.requests[1])
     assert listing.startswith("uploads/b1.json\nuploads/b2.json\nuploads/data/a.txt\nuploads/my sales.csv\n")
-    assert ((project / "b1.json").read_text() == "x\n1\n" and "ead-only" in listing) or "denied" in listing
+    assert (project / "b1.json").read_text() == "x\n1\n"
+    assert "ead-only" in listing or "denied" in listing
 
 
 @pytest.mark.parametrize("vision", [True, False])

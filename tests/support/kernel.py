@@ -42,12 +42,12 @@ class Cell:
 
 
 class Kernel:
-    def __init__(self, folder, notebook=None, python=sys.executable, environment=None):
+    def __init__(self, folder, notebook=None, python=sys.executable, environment=None, load=True):
         """With a notebook's name, cells run with an id are saved in that file, as Lab's autosave would."""
         self.folder, self.path = folder, notebook and folder / notebook
         self._python, self._environment = str(python), environment or {}
         self._cells, self._displays, self._deleted = {}, {}, []
-        self.widgets = {}
+        self.widgets, self._load = {}, load
         self.ids = []
         if self.path and self.path.exists():
             self.ids = [cell["id"] for cell in json.loads(self.path.read_text())["cells"]]
@@ -62,7 +62,7 @@ class Kernel:
         self.client = self.manager.client()
         self.client.start_channels()
         self.client.wait_for_ready(120)
-        assert self.run("%load_ext deerflow_nb", id="load" if self.path else None).ok
+        assert not self._load or self.run("%load_ext deerflow_nb", id="load" if self.path else None).ok
 
     def restart(self):
         self.close()
@@ -112,7 +112,7 @@ class Kernel:
         return json.loads(cell.text)
 
     def until(self, condition):
-        for _ in range(12_000):
+        for _ in range(6_000):
             if found := condition():
                 return found
             while self.client.shell_channel.msg_ready():

@@ -1,0 +1,204 @@
+"""The measurements. Each yields lines of: what, ours, what it is set against, the ratio, and whether it is met."""
+
+import json
+import shlex
+import statistics
+import sys
+import time
+from itertools import pairwise
+
+from support.kernel import Kernel
+from support.scripted import Reply, by_question, call, python
+from work import READ, STEPS, sales
+
+
+def faster(what, ours, other, name, target):
+    return (
+        what,
+        f"{ours:.3f} s",
+        f"{name} {other:.3f} s",
+        f"{other / ours:.1f}x faster (target {target}x)",
+        other / ours >= target,
+    )
+
+
+def within(what, ours, floor, target, name="floor"):
+    verdict = None if target is None else ours / floor <= target
+    return (
+        what,
+        f"{ours:.3f} s",
+        f"{name} {floor:.3f} s",
+        f"{ours / floor:.2f}x" + f" (target {target}x)" * bool(target),
+        verdict,
+    )
+
+
+def analysis(bench):
+    sales(1_000_000).to_csv(bench.folder / "sales.csv", index=False)
+    read = READ.format(path="sales.csv")
+    shell = [call("execute", command=shlex.join([sys.executable, "-c", f"{read}\n{step}"])) for step in STEPS]
+    first = python(f"{READ.format(path='uploads/sales.csv')}\n{STEPS[0]}")
+    steps = [python(step) for step in STEPS]
+    bench.model.script(
+        by_question(
+            {"Shell": [*shell, "Done."], "File": [first, *steps[1:], "Done."], "Frame": [*steps, "Done."]}
+        )
+    )
+    peer, floor, warm, cold, frame = bench.medians(
+        lambda: bench.peer("shell", "Shell"),
+        lambda: bench.wall([sys.executable, "-c", "\n".join([read, *STEPS])]),
+        lambda: bench.ours("csv", "File"),
+        lambda: bench.ours("csv, no sandbox yet", "File"),
+        lambda: bench.ours("frame", "Frame"),
+    )
+    yield faster("Analysis, 1M-row CSV", warm, peer, "deepagents", 4)
+    yield within("Analysis, 1M-row CSV", warm, floor, 1.2, "bare process")
+    yield within("Analysis, CSV, with the sandbox's start", cold, floor, None, "bare process")
+    yield faster("Analysis, DataFrame", frame, peer, "deepagents", 6)
+
+
+def hand_over(bench):
+    rename = python("changed = df.rename(columns={'day': 'date'})")
+    bench.model.script(
+        by_question(
+            {"Count": [python("print(len(df), df.revenue.sum())"), "Done."], "Change": [rename, "Done."]}
+        )
+    )
+    runs = [json.loads(bench.script(sys.executable, "hand_over.py")) for _ in range(bench.repeats)]
+    times = {name: statistics.median(run[name] for run in runs) for name in runs[0]}
+    yield faster(f"Hand-over, {times['gigabytes']:.2f} GB in", times["in"], times["parquet"], "Parquet", 4)
+    yield faster("Hand-over, back", times["back"], times["parquet"], "Parquet", 4)
+    copied = times["copied when unchanged"]
+    yield (
+        "Hand-over, unchanged",
+        f"{times['unchanged']:.3f} s",
+        "",
+        f"{copied:,.0f} bytes stored (target: no copy)",
+        copied < 1e5,
+    )
+
+
+def start(bench):
+    bench.model.script(lambda body: "Done.")
+
+    def to_request(action):
+        count, began = len(bench.model.arrivals), time.time()
+        action()
+        return bench.model.arrivals[count] - began
+
+    def in_a_kernel():
+        kernel = Kernel(bench.folder, environment=bench.environment(), load=False)
+        try:
+            kernel.run("from work import sales; df = sales(1_000_000)")
+            loading = _seconds(kernel, "%load_ext deerflow_nb")
+            time.sleep(6)
+            asking = to_request(lambda: kernel.run("%%deerflow\nSum `df`", "ask"))
+            kernel.close()
+            kernel.start()
+            kernel.run("from work import sales; df = sales(1_000_000)")
+            count = len(bench.model.requests)
+            replaying = _seconds(kernel, "%load_ext deerflow_nb") + _seconds(
+                kernel, "%%deerflow\nSum `df`", "ask"
+            )
+            assert len(bench.model.requests) == count, "the replay called the model"
+            return loading, asking, replaying
+        finally:
+            kernel.close()
+
+    peer, cold = bench.medians(
+        lambda: to_request(lambda: bench.peer("plain", "Hi")),
+        lambda: to_request(lambda: bench.ours("cold", "Hi")),
+    )
+    theirs, ours = bench.model.sizes[-2:]
+    bench.model.script(
+        by_question(
+            {
+                "Sum": [
+                    python("total = df.groupby('region').revenue.sum()\ntotal.plot.bar(); total"),
+                    "See `total`.",
+                ]
+            }
+        )
+    )
+    loading, asking, replaying = map(
+        statistics.median, zip(*(in_a_kernel() for _ in range(bench.repeats)), strict=True)
+    )
+    yield faster("Start, %load_ext", loading, peer, "deepagents' start", 10)
+    yield faster("Start, a cell's first request on 1M rows", asking, peer, "deepagents' start", 10)
+    yield faster("Start, from a cold process", cold, peer, "deepagents", 1)
+    yield faster("Replay after a restart, with %load_ext", replaying, peer, "deepagents' start", 5)
+    yield (
+        "Prompt, first request",
+        f"{ours:,} bytes",
+        f"deepagents {theirs:,} bytes",
+        "(target 5,200 bytes)",
+        ours <= 5200,
+    )
+
+
+def _seconds(kernel, source, id=None):
+    """From the kernel's own clock, so that the test driver's polling is left out."""
+    cell = kernel.run(source, id)
+    assert cell.ok, cell.error
+    busy, *_, idle = (
+        message["header"]["date"] for message in cell.messages if message["msg_type"] == "status"
+    )
+    return (idle - busy).total_seconds()
+
+
+def steps(bench):
+    scripts = {
+        "Note": [call("note", number=n) for n in range(200)],
+        "Code": [python(f"x = {n}") for n in range(200)],
+    }
+    bench.model.script(by_question({name: [*script, "Done."] for name, script in scripts.items()}))
+    peer, ours = bench.medians(
+        lambda: bench.peer("tool", "Note") / 200, lambda: bench.ours("warm", "Code") / 200
+    )
+    requests = bench.model.requests[-201:]
+    appending = sum(
+        later["messages"][: len(earlier["messages"])] == earlier["messages"]
+        and later["tools"] == earlier["tools"]
+        for earlier, later in pairwise(requests)
+    )
+    stored = sum(path.stat().st_size for path in bench.home.rglob("*") if path.is_file())
+    what, _, _, ratio, met = faster(
+        "Step, 200 trivial calls (ours in the sandbox)", ours, peer, "deepagents", 2
+    )
+    yield what, f"{ours * 1000:.1f} ms", f"deepagents {peer * 1000:.1f} ms", ratio, met
+    yield "Cache, requests that only append", f"{appending / 200:.0%}", "", "(target 95%)", appending >= 190
+    yield "Storage after those steps", f"{stored / 1e6:.2f} MB", "", "(target 1 MB)", stored <= 1e6
+
+
+def fan_out(bench):
+    def slow(*calls):
+        return [*(Reply(calls=[made], delay=1) for made in calls), Reply("Finished.", delay=1)]
+
+    def lead(count, argument, work):
+        arguments = {argument: work, "subagent_type": "general-purpose"}
+        return [Reply(calls=[("task", arguments)] * count), "Done."]
+
+    bench.model.script(
+        by_question(
+            {
+                "Theirs": lead(8, "description", "Noting"),
+                **{f"Ours {count}.": lead(count, "prompt", "Noting") for count in (8, 64)},
+                "Ours coding.": lead(8, "prompt", "Coding"),
+                "Noting": slow(("note", {"number": 1}), ("note", {"number": 2})),
+                "Coding": slow(("python", {"code": "x = 1"}), ("python", {"code": "x = 2"})),
+            }
+        )
+    )
+    (wide := bench.folder / "wide.yaml").write_text("subagents: {width: 64}")
+    peer, eight, many, coding = bench.medians(
+        lambda: bench.peer("async", "Theirs"),
+        lambda: bench.ours("tool", "Ours 8."),
+        lambda: bench.ours("tool", "Ours 64.", DEERFLOW_CONFIG=str(wide)),
+        lambda: bench.ours("warm", "Ours coding."),
+    )
+    yield within(f"Fan-out, 8 sub-agents (deepagents {peer:.2f} s)", eight, 3.0, 1.05)
+    yield within("Fan-out, 64 at once", many, 3.0, 1.5)
+    yield within("Fan-out, 8 that each start a sandbox", coding, 3.0, None)
+
+
+ROWS = {row.__name__: row for row in (analysis, hand_over, start, steps, fan_out)}

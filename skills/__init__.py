@@ -1,0 +1,1 @@
+"""The built-in skills, installed as data inside the package."""
