@@ -51,7 +51,7 @@ def prose_html(
             return f'<mark class="df-untraced" title="{why}">{inner} <sup>{UNTRACED}</sup></mark>'
         title = escape(f"From the {claim.evidence.kind}: {claim.evidence.excerpt}") if claim.evidence else ""
         if anchor := link and link(claim):
-            return f'<a class="df-traced" href="#{anchor}" title="{title}">{inner}</a>'
+            return f'<a class="df-traced" tabindex="0" href="#{anchor}" title="{title}">{inner}</a>'
         return f'<span class="df-traced" title="{title}">{inner}</span>'
 
     html = _parser().render(_dollar_maths(_with_marks(text, claims)), {"claims": claims})

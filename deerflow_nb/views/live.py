@@ -1,5 +1,6 @@
 """The live card. It is redrawn on a clock from the run's state, so busy runs send no more than quiet ones."""
 
+import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -16,6 +17,8 @@ W = TypeVar("W")
 
 STEPS_SHOWN = 8
 DRAFT_CHARS = 6000
+TYPING_SECONDS = 0.4
+_SHOWN_ELSEWHERE = ("task", "write_todos")
 
 
 class LiveCard:
@@ -32,7 +35,8 @@ class LiveCard:
         )
         self._stop = self._button("Stop", self._on_stop)
         # Apart, so that a ticking clock does not fold up what the user has opened.
-        self._status, self._steps, self._sent, self._draft = (self._own(w.HTML()) for _ in range(4))
+        self._status, self._steps, self._sent = (self._own(w.HTML()) for _ in range(3))
+        self._draft = self._own(w.HTMLMath())
         self._asking = self._own(w.VBox())
         top = self._own(w.HBox([self._head, self._stop], layout={"align_items": "center"}))
         style = self._own(w.HTML(pieces.style(), layout={"display": "none"}))
@@ -63,7 +67,9 @@ class LiveCard:
             pieces.notes(run), pieces.progress(state.progress), pieces.todos(state.todos), pieces.lanes(state)
         )
         steps = [
-            step for step in list(state.steps.values()) if step.agent == ev.LEAD and step.call.name != "task"
+            step
+            for step in list(state.steps.values())
+            if step.agent == ev.LEAD and step.call.name not in _SHOWN_ELSEWHERE
         ]
         keys: list[object] = [(step.number, bool(step.end)) for step in steps[-STEPS_SHOWN:]]
         if keys != self._step_keys:
@@ -98,10 +104,13 @@ class LiveCard:
         if question.kind == "plan":
             rows = min(16, question.text.count("\n") + 2)
             parts.append(field := self._own(w.Textarea(question.text, rows=rows, layout=wide)))
-            actions = {"Approve": lambda: respond(field.value), "Reject": lambda: respond(None)}
+            actions = {
+                "Approve": _after_typing(lambda: respond(field.value)),
+                "Reject": lambda: respond(None),
+            }
         elif question.kind == "question":
             parts.append(field := self._own(w.Textarea(placeholder="Your answer", rows=2, layout=wide)))
-            actions = {"Send": lambda: respond(field.value or None)}
+            actions = {"Send": _after_typing(lambda: respond(field.value or None))}
             actions |= {choice: _fixed(respond, choice) for choice in question.choices[:8]}
             actions |= {"You decide": lambda: respond(None)}
         else:
@@ -118,6 +127,11 @@ class LiveCard:
                 if part is not None:
                     part.close()
         self._made = []
+
+
+def _after_typing(action: Callable[[], None]) -> Callable[[], None]:
+    """A text box holds its last keystrokes back until the earlier ones are acknowledged; a click does not wait."""
+    return lambda: threading.Timer(TYPING_SECONDS, action).start()
 
 
 def _fixed(respond: Callable[[str | None], None], reply: str) -> Callable[[], None]:

@@ -48,9 +48,12 @@ def outputs(run: Run, single: bool = False) -> list[Bundle]:
 def _top(run: Run, prefix: str) -> Bundle:
     state = run.state
 
+    anchors: set[str] = set()
+
     def link(claim: Claim) -> str | None:
         step = state.steps.get(claim.evidence.step) if claim.evidence and not claim.evidence.run else None
-        return f"{prefix}-{step.number}" if step else None
+        anchors.update([anchor := f"{prefix}-{step.number}"] if step else [])
+        return anchor if step else None
 
     links = {path.name: quote(os.path.relpath(path, run.folder)) for path in run.files}
     files = ", ".join(f'<a href="{escape(href)}">{plain_html(name)}</a>' for name, href in links.items())
@@ -72,10 +75,20 @@ def _top(run: Run, prefix: str) -> Bundle:
         f"*{plain_markdown(' · '.join(wording.facts(run)))}*",
     ]
     return {
-        "text/html": pieces.style() + html,
+        "text/html": pieces.style() + _revealing(anchors) + html,
         "text/markdown": "\n\n".join(markdown),
         "text/plain": text.summary(run),
     }
+
+
+def _revealing(anchors: set[str]) -> str:
+    """JupyterLab follows a link by scrolling, which unfolds nothing, so a focused number unfolds its step."""
+    rules = (
+        f'.jp-OutputArea:has([href="#{anchor}"]:focus,#{anchor}:hover) details:has(#{anchor})::details-content'
+        "{content-visibility:visible}"
+        for anchor in sorted(anchors)
+    )
+    return f"<style>{''.join(rules)}</style>" if anchors else ""
 
 
 def _steps(run: Run, prefix: str, hidden: int) -> str:

@@ -83,6 +83,9 @@ def notes(run: Run) -> list[ev.Noted]:
     found += [ev.Noted(file.note, "warning") for file in list(state.files.values()) if file.note]
     if untraced := sum(not claim.supported for claim in run.claims):
         found.append(
-            ev.Noted(f"No step, profile or source gave {counted(untraced, 'marked number')}.", "warning")
+            ev.Noted(
+                f"{counted(untraced, 'marked number')} could not be traced to a step, a profile or a source.",
+                "warning",
+            )
         )
     return found

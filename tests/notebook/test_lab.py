@@ -50,11 +50,10 @@ def test_a_run_streams_ends_static_and_survives_reopening(lab, model, project):
     expect(cell.locator("mark.df-untraced").first).to_contain_text("9.99")
     expect(cell.locator(".df-answer mjx-container")).to_have_count(1)
     expect(cell.locator(".jp-RenderedImage img")).to_be_visible()
-    expect(cell.locator("pre.df-code")).to_be_hidden()
+    assert not cell.locator("pre.df-code").evaluate("code => code.checkVisibility()")
     picture(lab, "done", cell)
     cell.locator("a.df-traced", has_text="5.35").click()
-    expect(cell.locator("pre.df-code")).to_be_visible()
-    picture(lab, "opened", cell)
+    assert cell.locator("pre.df-code").evaluate("code => code.checkVisibility()")
 
     lab.command("docmanager:save")
     assert "widget-view" not in json.dumps(json.loads((project / "weather.ipynb").read_text())["cells"])

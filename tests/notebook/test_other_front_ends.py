@@ -63,7 +63,7 @@ def test_papermill(model, project):
 
 
 def test_terminal_ipython_shows_text_and_asks_for_approval(model):
-    model.script("1. Multiply", python("n = 6 * 7\nprint(n)"), "It is 42, in `n`.\x1b]0;title\x07")
+    model.script("1. Multiply", python("n = 6 * 7\nprint(n)"), "It is 42, in `n`.\x1b[Htitle")
     shell = pexpect.spawn(
         sys.executable,
         ["-m", "IPython", "--simple-prompt", "--ext", "deerflow_nb"],
@@ -75,7 +75,7 @@ def test_terminal_ipython_shows_text_and_asks_for_approval(model):
     shell.expect_exact("Approve?")
     shell.sendline("y")
     shell.expect_exact("n = 42")
-    assert "It is 42" in shell.before and "\x1b]0;title" not in shell.before
+    assert "It is 42" in shell.before and "\x1b[Htitle" not in shell.before
     shell.close(force=True)
 
 

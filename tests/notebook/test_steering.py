@@ -39,7 +39,7 @@ def test_plans_and_questions_are_answered_while_the_cell_blocks(kernel, model):
     queued = kernel.send("order = 'after'", "b")
     kernel.type("1. Only count")
     kernel.click("Approve")
-    kernel.until(lambda: "Which year?" in kernel.live_html())
+    kernel.until(lambda: "Your answer" in str(kernel.widgets))
     assert not queued.reply
     kernel.type("Last year")
     kernel.click("Send")
@@ -73,6 +73,7 @@ def test_background_runs_free_the_kernel(kernel, model):
     kernel.run("import numpy as np; data = np.arange(4)")
     first = kernel.run("%%deerflow --background -r one\nSum `data`", "a")
     second = kernel.run("%%deerflow --background -r two\nForever", "b")
+    assert first.ok and second.ok, first.error + second.error
     kernel.run("data[:] = 100")
     assert kernel.value("[one.status, two.status]") == ["running", "running"]
     release.set()

@@ -147,7 +147,7 @@ class Kernel:
         return "".join(
             str(state.get("value"))
             for state in self.widgets.values()
-            if state.get("_model_name") == "HTMLModel"
+            if state.get("_model_name", "").startswith("HTML")
         )
 
     def _widget(self, **wanted):
