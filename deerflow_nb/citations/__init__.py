@@ -1,0 +1,1 @@
+"""Checking that what an answer cites was read, and says what it is quoted as saying."""

@@ -1,0 +1,139 @@
+"""The passages of stored sources that bear on a question, ranked by BM25."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from deerflow_nb.errors import UsageError
+
+PASSAGE_CHARS = 900
+MIN_CHARS = 500
+MAX_TERMS = 64
+_FOOTER_CHARS = 130
+
+_HAN = r"\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_HAN}]+|[^\W_{_HAN}]+")
+_STOP_WORDS = re.compile(
+    "an?|about|also|and|are|as|at|be|been|but|by|can|did|do|does|for|from|ha[ds]|have|how|if|in|into|is|its?"
+    "|many|much|of|on|or|so|than|that|the|their|there|these|they|this|to|was|we|were|what|when|where|which"
+    "|who|why|will|with|you|什么|多少|怎么|如何|哪些|是否|[的了是在和吗]"
+)
+_ENDING = re.compile(r"(?<=[a-z]{3})(?:ies|ied|ing|e[ds]|(?<!s)s|[ey])$")
+_BREAKS = (("\n\n",), (". ", ".\n", "。", "！", "？"), ("\n",), (" ", "，"))
+
+
+class Passage(NamedTuple):
+    order: int
+    url: str
+    page: int  # 0 in a text without pages
+    text: str
+
+
+def terms(text: str) -> list[str]:
+    """Stems of the words that carry meaning. Chinese has no spaces, so it gives pairs of characters."""
+    found = []
+    for word in _WORD.findall(text.lower()):
+        if re.match(f"[{_HAN}]", word):
+            pairs = (word[at : at + 2] for at in range(max(1, len(word) - 1)))
+            found += [pair for pair in pairs if not _STOP_WORDS.fullmatch(pair)]
+        elif not _STOP_WORDS.fullmatch(word):
+            found.append(_ENDING.sub("", word))
+    return list(dict.fromkeys(found))
+
+
+def passages(text: str, question: str, max_chars: int, part: int = 1) -> str:
+    """Part 1 is the best that fits, part 2 the next best, and all the parts together are the whole text."""
+    found = _split({"": text}, max_chars)
+    if not found:
+        return "(This source has no text.)"
+    ranked, matching = _rank(found, question)
+    parts = _parts(ranked, max_chars)
+    missed = "Nothing matches the question. " if terms(question) and not matching and len(parts) > 1 else ""
+    return _shown(parts, part, missed)
+
+
+def search_sources(sources: Mapping[str, str], question: str, max_chars: int, part: int = 1) -> str:
+    """Only the passages that match, each under its source's URL."""
+    ranked, matching = _rank(_split(sources, max_chars), question)
+    if not matching:
+        return "(No stored source has these words.)"
+    return _shown(_parts(ranked[:matching], max_chars), part, "")
+
+
+def _split(sources: Mapping[str, str], max_chars: int) -> list[Passage]:
+    if max_chars < MIN_CHARS:
+        raise UsageError(f"Passages need at least {MIN_CHARS} characters of room.")
+    size = min(PASSAGE_CHARS, max_chars // 2)
+    found: list[Passage] = []
+    for url, text in sources.items():
+        pages = text.split("\f")
+        for number, page in enumerate(pages, 1):
+            for piece in filter(str.strip, _pieces(page, size)):
+                found.append(Passage(len(found), url, number if len(pages) > 1 else 0, piece))
+    return found
+
+
+def _pieces(page: str, size: int) -> Iterator[str]:
+    start = 0
+    while len(page) - start > size:
+        first, end = start + size // 3, start + size
+        for marks in _BREAKS:
+            if (at := max(page.rfind(mark, first, end) for mark in marks)) >= 0:
+                end = at + 1
+                break
+        yield page[start:end]
+        start = end
+    yield page[start:]
+
+
+def _rank(found: list[Passage], question: str) -> tuple[list[Passage], int]:
+    """Best first, then the rest in order; and how many match at all."""
+    wanted = sorted(terms(question)[:MAX_TERMS], key=len, reverse=True)
+    if not wanted or not found:
+        return found, 0
+    words = "|".join(
+        term if len(term) > 2 and not term.isdigit() else rf"{term}(?![a-z0-9])" for term in wanted
+    )
+    pairs = "|".join(term for term in wanted if re.match(f"[{_HAN}]", term)) or "(?!)"
+    pattern = re.compile(rf"(?=({pairs}))|(?<![a-z0-9])({words})")  # pairs overlap
+    counts = [Counter(map("".join, pattern.findall(passage.text.lower()))) for passage in found]
+    spread = Counter(term for count in counts for term in count)
+    weight = {term: math.log(1 + (len(found) - n + 0.5) / (n + 0.5)) for term, n in spread.items()}
+    # Passages are of much the same length, so there is no term for it.
+    scores = [sum(weight[term] * n / (n + 1.2) for term, n in count.items()) for count in counts]
+    return sorted(found, key=lambda passage: -scores[passage.order]), sum(map(bool, scores))
+
+
+def _parts(ranked: list[Passage], max_chars: int) -> list[list[Passage]]:
+    parts: list[list[Passage]] = []
+    room = 0
+    for passage in ranked:
+        size = len(passage.text) + len(_label(passage)) + 4
+        if size > room:
+            parts.append([])
+            room = max_chars - _FOOTER_CHARS
+        parts[-1].append(passage)
+        room -= size
+    return parts
+
+
+def _label(passage: Passage) -> str:
+    names = [passage.url, f"page {passage.page}" if passage.page else ""]
+    return f"[{', '.join(filter(None, names)) or '…'}]"
+
+
+def _shown(parts: list[list[Passage]], part: int, note: str) -> str:
+    if not 1 <= part <= len(parts):
+        raise UsageError(f"There is no part {part}. Ask for a part from 1 to {len(parts)}.")
+    out, last = "", Passage(-1, "", 0, "")
+    for passage in sorted(parts[part - 1]):
+        if (passage.order - 1, passage.url, passage.page) != last[:3]:
+            out = f"{out.rstrip()}\n\n{_label(passage)}\n"
+        out += passage.text
+        last = passage
+    if len(parts) > 1:
+        more = f" To read on, ask the same with part={part + 1}." if part < len(parts) else ""
+        out = f"{out.rstrip()}\n\n({note}Part {part} of {len(parts)}.{more})"
+    return out.strip()
