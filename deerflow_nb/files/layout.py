@@ -1,0 +1,134 @@
+"""Where the table sits in a grid of cells: its header, its names, and what lies above and below."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from deerflow_nb.files.calls import Remarks
+from deerflow_nb.files.readings import Overrides
+from deerflow_nb.files.spellings import is_figure, is_number
+
+Row = Sequence[str]
+HEAD_ROWS = 200
+_MAX_TITLE_ROWS = 50
+_TOTAL = re.compile(
+    r"((grand )?totals?|sum|summe|gesamt|totale|totaal|итого|合计|总计|合計|總計)[:：]?", re.IGNORECASE
+)
+
+
+def filled(row: Row) -> list[str]:
+    return [cell.strip() for cell in row if cell.strip()]
+
+
+def find_header(rows: list[Row], overrides: Overrides, remarks: Remarks) -> tuple[int, bool]:
+    """The number of rows above the table, and whether the table starts with a header."""
+    header = overrides.get("header", 0)
+    if "skiprows" in overrides or header:
+        start = overrides.get("skiprows", 0) + (header or 0)
+        return next((n for n in range(start, len(rows)) if filled(rows[n])), start), header is not None
+    start = _first_table_row(rows)
+    if above := [filled(row) for row in rows[:start] if filled(row)]:
+        text = (
+            f"The rows above the table{remarks.example(*(' '.join(row) for row in above[:3]))} are skipped."
+        )
+        if any(len(row) > 1 for row in above):
+            remarks.doubts.append(f"{text} To start elsewhere: skiprows=N.")
+        else:
+            remarks.notes.append(text)
+    if "header" not in overrides and _is_data(rows[start], rows[start + 1 : start + 20]):
+        remarks.doubts.append("The first row looks like data, so the columns are numbered. If not: header=0.")
+        return start, False
+    return start, header is not None
+
+
+def _first_table_row(rows: list[Row]) -> int:
+    used = [number for number, row in enumerate(rows) if filled(row)]
+    counts = {number: len(filled(rows[number])) for number in used}
+    body = sorted(counts[number] for number in used[len(used) // 2 :])
+    usual = body[len(body) // 2]
+    # A header names most of the columns. That of an index may be blank.
+    start = next(
+        number for number in used if counts[number] > usual * 0.6 or _is_indexed(rows[number], usual)
+    )
+    if start > _MAX_TITLE_ROWS:
+        return used[0]
+    # In a narrow table, details such as "Exported:,today" are as wide as the header.
+    for number in used[used.index(start) + 1 : _MAX_TITLE_ROWS]:
+        cells = filled(rows[number])
+        if len(cells) < usual or number == used[-1] or any(map(is_figure, cells)):
+            continue
+        above = [filled(row) for row in rows[start:number] if filled(row)]
+        is_wider = len(cells) > max(map(len, above))
+        is_apart = number - 1 not in counts
+        is_labelled = all(row[0].endswith((":", "：")) or row[0].startswith("#") for row in above)
+        heads_figures = any(map(is_figure, filled(rows[number + 1])))
+        if is_labelled or (is_apart and heads_figures and (is_wider or any(map(is_figure, above[0])))):
+            return number
+    return start
+
+
+def _is_indexed(row: Row, usual: int) -> bool:
+    return usual == 2 and len(row) == 2 and not row[0].strip()
+
+
+def _is_data(first: Row, body: list[Row]) -> bool:
+    """Whether the row has a figure wherever the rows below have, and not just years or 0, 1, 2."""
+    pairs = []
+    for number, cell in enumerate(first):
+        below = filled([row[number] for row in body if number < len(row)])
+        if below and all(map(is_figure, below)):
+            if not is_figure(cell.strip()) or is_number(cell.strip()) != is_number(below[0]):
+                return False
+            pairs.append((cell.strip(), below[0]))
+    is_years = all(_is_year(cell) for cell, _ in pairs) and not all(_is_year(under) for _, under in pairs)
+    is_count = len(pairs) > 1 and [cell for cell, _ in pairs] == [str(n) for n in range(len(pairs))]
+    return bool(pairs) and not is_years and not is_count
+
+
+def _is_year(text: str) -> bool:
+    return re.fullmatch(r"(1[89]|2[01])\d\d", text) is not None
+
+
+def column_names(header: Row | None, width: int) -> list[str]:
+    """Without spaces at the ends; blank and repeated names are filled in as pandas does it."""
+    if header is None:
+        return [f"column_{number + 1}" for number in range(width)]
+    given = [*(cell.strip() for cell in header), *[""] * (width - len(header))]
+    names: dict[str, None] = {}
+    taken, repeats = set(given), Counter[str]()
+    for number, cell in enumerate(given):
+        name = base = cell or f"Unnamed: {number}"
+        while name in names or (name != cell and name in taken):
+            repeats[base] += 1
+            name = f"{base}.{repeats[base]}"
+        names[name] = None
+    return list(names)
+
+
+def footer_length(tail: list[Row], head: list[Row], remarks: Remarks) -> int:
+    """How many of the last rows are not data: blank ones, notes set apart, and a row of totals."""
+    end = len(tail)
+    is_wide = bool(head) and min(len(filled(row)) for row in head[: len(head) // 2 + 1]) > 1
+    figures_first = any(is_figure(row[0].strip()) for row in head[:1])
+    while end > 1 and (not filled(tail[end - 1]) or (is_wide and _is_note(tail[end - 1], figures_first))):
+        end -= 1
+    if end > 2 and _is_total(tail[end - 1]) and not any(map(_is_total, tail[: end - 1])):
+        end -= 1
+    if left := [" ".join(filled(row)) for row in tail[end:] if filled(row)]:
+        remarks.doubts.append(
+            f"The last rows{remarks.example(*left[:3])} look like totals or notes, and are left out. "
+            "To keep them: skipfooter=0."
+        )
+    return len(tail) - end
+
+
+def _is_note(row: Row, figures_first: bool) -> bool:
+    text = row[0].strip()
+    if filled(row) != [text] or is_figure(text):
+        return False
+    return figures_first or bool(re.search(r"[:：©]|^[*#]", text)) or len(text.split()) > 5
+
+
+def _is_total(row: Row) -> bool:
+    cells = filled(row)
+    return len(cells) > 1 and bool(_TOTAL.fullmatch(cells[0])) and all(map(is_number, cells[1:]))
