@@ -1,0 +1,1 @@
+"""What is remembered across notebooks. `keeper.Memory` is the way in."""

@@ -1,0 +1,54 @@
+"""Taking new facts and summaries in without doubling what is known."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from deerflow_nb.memory.facts import LONGEST_SUMMARY, MOST_CUES, USER, Fact, Summary, new_fact_id
+from deerflow_nb.memory.shelf import Change
+from deerflow_nb.memory.words import identity, sentences
+
+
+class Merger:
+    def __init__(self, change: Change, known: Iterable[Fact]) -> None:
+        self._change = change
+        self.by_id = {fact.id: fact for fact in known}
+        self._projects = {fact.project for fact in self.by_id.values()} - {USER}
+        self._by_text = {(fact.project, identity(fact.content)): fact for fact in self.by_id.values()}
+
+    def add(self, fact: Fact) -> Fact:
+        text = identity(fact.content)
+        for project in self._projects if fact.project == USER else ():
+            if narrower := self._by_text.get((project, text)):
+                self.remove(narrower)
+        if twin := self._by_text.get((USER, text)) or self._by_text.get((fact.project, text)):
+            fact = _merged(twin, fact)
+        elif fact.id in self.by_id:
+            fact = replace(fact, id=new_fact_id())
+        self.by_id[fact.id] = self._by_text[fact.project, text] = fact
+        self._change.put(fact)
+        return fact
+
+    def remove(self, fact: Fact) -> None:
+        self.by_id.pop(fact.id, None)
+        self._by_text.pop((fact.project, identity(fact.content)), None)
+        self._change.delete(fact)
+
+
+def _merged(old: Fact, new: Fact) -> Fact:
+    leading = new if new.standing and not old.standing else old
+    return replace(
+        old,
+        category=leading.category,
+        source=leading.source,
+        confidence=max(old.confidence, new.confidence),
+        cues=tuple(dict.fromkeys(new.cues + old.cues))[:MOST_CUES],
+        expires=new.expires if new.updated >= old.updated else old.expires,
+        updated=max(old.updated, new.updated),
+    )
+
+
+def combined(old: Summary | None, new: Summary) -> Summary:
+    """For two summaries that were written without sight of each other."""
+    both = dict.fromkeys(sentences(new.text) + sentences(old.text if old else ""))
+    return replace(new, text=" ".join(both)[:LONGEST_SUMMARY])
