@@ -2,7 +2,9 @@
 
 import keyword
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import dropwhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,17 +13,17 @@ from msgspec.structs import replace
 from deerflow_nb import events as ev
 from deerflow_nb.config.models import resolve
 from deerflow_nb.config.secrets import Secrets
-from deerflow_nb.errors import UsageError
+from deerflow_nb.errors import ConfigError, UsageError
 from deerflow_nb.method.attachments import gather
 from deerflow_nb.method.inputs import Inputs
 from deerflow_nb.options import Budget, Options
 from deerflow_nb.replay.matching import Request, find_code, find_recording
 from deerflow_nb.run import Run
 from deerflow_nb.state import RunState
+from deerflow_nb.store.home import Store
 from deerflow_nb.store.threads import new_id
 
 if TYPE_CHECKING:
-    from deerflow_nb.agent.runner import Work
     from deerflow_nb.client import DeerFlowClient
 
 MAX_PROMPT_CHARS = 1_000_000
@@ -89,21 +91,26 @@ def _several(items: Iterable[str | Path]) -> tuple[str, ...]:
 
 def ask(client: "DeerFlowClient", question: Question) -> Run:
     config = client.config
-    request, history = _request(client, question, Secrets.of(config))
+    request = _request(client, question, Secrets.of(config))
     start, inputs = request.start, request.inputs
     cell = question.cell or new_id()
 
     def take_turn(state: RunState, replayed: bool) -> Run:
         client.store.threads.ensure(start.thread, start.folder)
         client.store.threads.put_turn(start.thread, cell, state.id, start.prompt)
-        return Run(client, state, history, inputs, start.thread, cell, replayed)
+        run = Run(client, state, request.history, inputs, start.thread, cell, replayed)
+        run._attachments = request.attachments
+        return run
 
+    code = find_code(client.store, request) if question.reuse_code else None
+    if question.reuse_code and not code:
+        raise UsageError("There is no recorded code for this question yet. Run it once without --reuse-code.")
     recording, change = (
-        find_recording(client.store, request, question.reuse_code) if question.replay else (None, "")
+        find_recording(client.store, request, code.id if code else "") if question.replay else (None, "")
     )
     if recording:
+        _keep_copies(client.store, recording, request, config.settings.storage.inputs_mb * 1_000_000)
         run = take_turn(recording, replayed=True)
-        run._attachments = request.attachments
         run.unisolated |= config.settings.sandbox.backend == "unsafe-host"
         run._finish()
         return run
@@ -112,30 +119,45 @@ def ask(client: "DeerFlowClient", question: Question) -> Run:
     from deerflow_nb.agent.reuse import reuse_code
     from deerflow_nb.agent.runner import answer_question
     from deerflow_nb.launch import launch
+    from deerflow_nb.method.rebuild import require_isolation
 
     config.require_approval()
-    work: Work = answer_question
-    if not question.reuse_code:
-        start = replace(start, model=resolve(config, question.model).name)
-    elif code := find_code(client.store, request):
-        work = reuse_code(code)
-    else:
-        raise UsageError("There is no recorded code for this question yet. Run it once without --reuse-code.")
+    require_isolation(config.settings.sandbox, [*request.history, *filter(None, [code])])
+    stale = f"Not replayed, because {change}." if change and not code else ""
+    try:
+        start = start if code else replace(start, model=resolve(config, question.model).name)
+    except ConfigError as error:  # someone who only meant to replay needs to know why a model is wanted
+        raise type(error)(f"{stale} {error}".strip()) from None
     team = client.team(config)
     if question.detached:
         inputs.detach()
     log = client.store.logs.create(new_id(), start, Secrets.of(config))
     log.watchers += filter(None, [question.watch])
     run = take_turn(log.state, replayed=False)
-    run._attachments = request.attachments
-    run.remarks += [ev.Noted(f"Not replayed, because {change}.")] * bool(change)
-    launch(run, log, config, team, work, question.attended)
+    run.remarks += [ev.Noted(stale)] * bool(stale)
+    launch(run, log, config, team, reuse_code(code) if code else answer_question, question.attended)
     return run
 
 
-def _request(
-    client: "DeerFlowClient", question: Question, secrets: Secrets
-) -> tuple[Request, list[RunState]]:
+def _keep_copies(store: Store, recording: RunState, request: Request, cap: int) -> None:
+    """A follow-up or a report will need the inputs as they are now, and a recording brings none along."""
+    inputs = request.inputs
+    reads = [
+        read for read in recording.inputs.values() if not (read.from_tool or store.inputs.has(read.digest))
+    ]
+    names = [read.name for read in reads if inputs.size(read.name) <= cap]
+    files = [file for file in request.attachments if not store.uploads.has(file.digest)]
+    with suppress(OSError):
+        for name in names:
+            inputs.store(name)
+        for file in files:
+            if file.source.stat().st_size <= cap:
+                store.uploads.copy_in(file.source, file.digest)
+        if names or files:
+            store.trim_copies(cap)
+
+
+def _request(client: "DeerFlowClient", question: Question, secrets: Secrets) -> Request:
     store, options = client.store, question.options()
     thread_id = question.thread_id or client.new_thread_id()
     history = client.history(thread_id, question.cell)
@@ -154,8 +176,11 @@ def _request(
         folder=str(client.folder),
         goal=thread.goal if thread else "",
     )
-    previous = next((turn.run for turn in store.threads.turns(thread_id) if turn.cell == question.cell), None)
-    return Request(start, inputs, attachments, previous), history
+    onward = [
+        turn.run
+        for turn in dropwhile(lambda turn: turn.cell != question.cell, store.threads.turns(thread_id))
+    ]
+    return Request(start, history, inputs, attachments, next(iter(onward), None), onward[1:])
 
 
 def resume(

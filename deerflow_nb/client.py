@@ -188,12 +188,21 @@ class DeerFlowClient(DeerFlowMethods):
         return background.wait_for(upkeep.compact(self, thread_id))
 
     def export(
-        self, runs: Sequence[Run], path: str | Path, *, data: bool = True, overwrite: bool = False
+        self,
+        runs: Sequence[Run],
+        path: str | Path,
+        *,
+        data: bool = True,
+        overwrite: bool = False,
+        cell: str = "",
     ) -> "Export":
-        """One report for these turns of a thread."""
+        """One report for these turns of a thread. `cell` is the one that exports, if it is not their own."""
         from deerflow_nb.report import exporting
 
-        destination = self.check_export(Path(path), runs[-1].state.start.prompt, runs[-1].cell, overwrite)
+        if not runs:
+            raise UsageError("There is no run to export. Ask a question first.")
+        last = runs[-1]
+        destination = self.check_export(Path(path), last.state.start.prompt, cell or last.cell, overwrite)
         return background.wait_for(exporting.export(upkeep.material(self, runs), destination, data))
 
     def check_export(self, path: Path, prompt: str, cell: str, overwrite: bool) -> "Destination":

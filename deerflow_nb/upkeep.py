@@ -13,7 +13,7 @@ from deerflow_nb.errors import DeerFlowError, UsageError
 from deerflow_nb.method import workspace as workspaces
 from deerflow_nb.method.inputs import Inputs
 from deerflow_nb.options import Options
-from deerflow_nb.replay.sharing import SUFFIX, write_recordings
+from deerflow_nb.replay.sharing import SUFFIX, runs_in, write_recordings
 from deerflow_nb.run import Run
 from deerflow_nb.state import RunState
 from deerflow_nb.store.logs import question_key
@@ -33,7 +33,7 @@ async def warm(client: "DeerFlowClient", thread_id: str) -> None:
         model = resolve(config)
         private = workspaces.private_folders(client.folder, client.store)
         workspace = await workspaces.take(client.store, thread_id, config.settings.sandbox, private)
-        starting = workspace.warm() if workspace.claim else None
+        starting = workspace.warm() if workspace.lasting else None
         await workspaces.give_back(workspace)
 
         def load() -> None:
@@ -82,14 +82,23 @@ def destination(
 
 
 def export_recordings(client: "DeerFlowClient", runs: Sequence[Run], path: Path, overwrite: bool) -> Path:
-    path = path if path.suffix == SUFFIX else path.with_name(path.name + SUFFIX)
+    path = (path if path.suffix == SUFFIX else path.with_name(path.name + SUFFIX)).expanduser().absolute()
+    threads: dict[str, dict[str, RunState]] = {}
+    for run in runs:
+        if run.status == "completed":  # no other replays, and its error may name an endpoint
+            threads.setdefault(run.thread_id, {})[run.cell] = run.state
+    if not (wanted := {state.id for turns in threads.values() for state in turns.values()}):
+        raise UsageError("No run here completed, so there is no recording to share.")
+    with suppress(DeerFlowError):
+        if path.is_file() and not overwrite and set(runs_in(client.store, path)) == wanted:
+            return path  # as when a colleague's Run All reaches the cell that wrote it
     target = destination(client, SUFFIX, "", path, overwrite)
     try:
-        write_recordings(client.store, [run.state for run in runs], target.path)
+        write_recordings(client.store, list(threads.values()), path)
     except OSError as error:
-        raise UsageError(f"Cannot write {target.path}: {error.strerror}. Choose another place.") from None
-    target.remember(target.path)
-    return target.path
+        raise UsageError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
+    target.remember(path)
+    return path
 
 
 def material(client: "DeerFlowClient", runs: Sequence[Run]) -> "Material":
@@ -98,12 +107,18 @@ def material(client: "DeerFlowClient", runs: Sequence[Run]) -> "Material":
     if unfinished := [run for run in runs if not run.state.end]:
         raise UsageError(f"Run {unfinished[0].id} is still going. Call run.wait() first.")
     last, store = runs[-1], client.store
-    for file in (file for run in runs for file in run._attachments):  # a replayed run has stored nothing here
+    for file in (file for run in runs for file in run._attachments):  # its stored copy may be gone
         with suppress(OSError):
             store.uploads.copy_in(file.source, file.digest)
-    turns = [*last.history, last.state] if len(runs) == 1 else [run.state for run in runs]
+    turns = list({state.id: state for state in (*last.history, *(run.state for run in runs))}.values())
     return Material(
-        store, client.config, client.folder, last.thread_id, last._inputs, turns, [run.state for run in runs]
+        store,
+        client.config,
+        client.folder,
+        last.thread_id,
+        last._inputs.renewed(),
+        turns,
+        [run.state for run in runs],
     )
 
 

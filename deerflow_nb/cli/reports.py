@@ -29,7 +29,8 @@ def export(surface: Surface, options: Any) -> None:
     if options.thread and Path(options.thread).suffix and not options.path:  # `export --thread report.ipynb`
         options.path, options.thread = options.thread, ""
     if options.recordings:
-        runs = _turns(surface, options.thread)
+        threads = [options.thread] if options.thread else client.store.threads.beside(surface.thread_id())
+        runs = [run for thread_id in threads for run in client.thread(thread_id) if run.status == "completed"]
         path = client.export_recordings(
             runs, options.path or client.folder / surface.name, overwrite=options.overwrite
         )
@@ -39,9 +40,9 @@ def export(surface: Surface, options: Any) -> None:
         )
         return
     runs = [_last(surface)] if options.thread is None else _turns(surface, options.thread)
-    report = client.export(
-        runs, options.path or "report.ipynb", data=not options.no_data, overwrite=options.overwrite
-    )
+    path = Path(options.path or "report.ipynb")
+    cell = surface.cell_key(f"export {path}")
+    report = client.export(runs, path, data=not options.no_data, overwrite=options.overwrite, cell=cell)
     print(printable(repr(report)))
 
 

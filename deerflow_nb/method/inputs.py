@@ -62,6 +62,12 @@ class Inputs:
                 with suppress(Exception):  # what cannot be copied cannot be sent, and says so then
                     self.values[name] = copy.deepcopy(self.values[name])
 
+    def renewed(self) -> "Inputs":
+        """Without the fingerprints taken so far, since a value may have been changed in place."""
+        other = copy.copy(self)
+        other._packets = {}
+        return other
+
     def inherit(self, read: InputRead) -> None:
         """Offer an earlier run's input again, from its stored copy."""
         if self._copies.has(read.digest):
@@ -101,6 +107,9 @@ class Inputs:
             return self._copies.path(self.digest(name))
         packet = self._packet(name)
         return self._copies.write(packet.digest, packet.write)
+
+    def size(self, name: str) -> int:
+        return self._packet(name).size
 
     def find(self, name: str, digest: str) -> Path | None:
         """An earlier run's input: its stored copy, or today's value if that is the same."""

@@ -34,6 +34,8 @@ _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 class Names:
     reads: set[str] = field(default_factory=set)  # before the code itself binds them
     binds: set[str] = field(default_factory=set)
+    surely: set[str] = field(default_factory=set)  # bound whichever way the code goes
+    aliases: set[tuple[str, str]] = field(default_factory=set)  # pairs that may share their data
     changes: set[str] = field(default_factory=set)  # in place, as far as the text shows
     imports: dict[str, str] = field(default_factory=dict)  # name to the statement that binds it
     functions: dict[str, set[str]] = field(default_factory=dict)  # name to the globals it uses when called
@@ -54,13 +56,20 @@ def parse(code: str) -> ast.Module | None:
 @functools.lru_cache(maxsize=1024)
 def analyse(code: str) -> Names:
     """The result is shared between callers, so none may change it."""
-    walker = _Walker()
+    walker, tree = _Walker(), parse(code) or ast.Module([], [])
     try:
-        walker.visit(parse(code) or ast.Module([], []))
+        walker.visit(tree)
     except RecursionError:
         return Names()
     names = walker.names
     names.reads |= set().union(*names.functions.values()) - names.binds
+    for statement in tree.body:
+        if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+            names.surely.add(statement.name)
+        for target in statement.targets if isinstance(statement, ast.Assign) else ():
+            parts = target.elts if isinstance(target, ast.Tuple) else [target]
+            names.surely |= {part.id for part in parts if isinstance(part, ast.Name)}
+    names.surely -= walker.deleted
     return names
 
 
@@ -68,6 +77,16 @@ def _root(node: ast.expr) -> str | None:
     while isinstance(node, ast.Attribute | ast.Subscript | ast.Call | ast.Starred):
         node = node.func if isinstance(node, ast.Call) else node.value
     return node.id if isinstance(node, ast.Name) else None
+
+
+def _held_by(value: ast.expr | None) -> set[str]:
+    """Names whose data a value may share: the object itself, a view of it, or a container with it in."""
+    if isinstance(value, ast.Attribute | ast.Subscript):
+        return _held_by(value.value)
+    if isinstance(value, ast.List | ast.Tuple | ast.Dict):
+        items = value.values if isinstance(value, ast.Dict) else value.elts
+        return {name for item in items for name in _held_by(item)}
+    return {value.id} if isinstance(value, ast.Name) else set()
 
 
 def _free_names(scope: ast.AST) -> set[str]:
@@ -83,6 +102,7 @@ class _Walker(ast.NodeVisitor):
 
     def __init__(self) -> None:
         self.names = Names()
+        self.deleted: set[str] = set()
 
     def _read(self, *names: str) -> None:
         self.names.reads |= set(names) - self.names.binds
@@ -91,6 +111,10 @@ class _Walker(ast.NodeVisitor):
         if name := _root(node):
             self.names.changes.add(name)
 
+    def _alias(self, target: ast.expr, value: ast.expr | None) -> None:
+        if isinstance(target, ast.Name) and value is not target:
+            self.names.aliases |= {(target.id, name) for name in _held_by(value)}
+
     def generic_visit(self, node: ast.AST) -> None:
         if isinstance(node, _SCOPES + _COMPREHENSIONS):
             self._scope(node)
@@ -98,7 +122,9 @@ class _Walker(ast.NodeVisitor):
             targets = node.targets if isinstance(node, ast.Assign) else [node.target]
             for part in filter(None, [node.value, *targets]):
                 self.visit(part)
+                self._alias(part, node.value)
         elif isinstance(node, ast.For):
+            self._alias(node.target, node.iter)
             for child in [node.iter, node.target, *node.body, *node.orelse]:
                 self.visit(child)
         else:
@@ -121,6 +147,8 @@ class _Walker(ast.NodeVisitor):
             self._read(node.id)
         if not isinstance(node.ctx, ast.Load):
             self.names.binds.add(node.id)
+        if isinstance(node.ctx, ast.Del):
+            self.deleted.add(node.id)
 
     def visit_AugAssign(self, node: ast.AugAssign) -> None:
         self._read(*filter(None, [_root(node.target)]))
@@ -148,6 +176,11 @@ class _Walker(ast.NodeVisitor):
         ]
         if called in ("query", "eval"):
             self._read(*re.findall(r"@(\w+)", " ".join(texts)))
+        for keyword in node.keywords:
+            if keyword.arg in ("out", "ax"):
+                self._change(keyword.value)
+        if called in ("shuffle", "fill_diagonal", "copyto", "setattr", "next") and node.args:
+            self._change(node.args[0])
         in_place = any(keyword.arg == "inplace" for keyword in node.keywords)
         if isinstance(node.func, ast.Attribute) and (in_place or _CHANGES_ITS_OBJECT.fullmatch(called)):
             self._change(node.func)

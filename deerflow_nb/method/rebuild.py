@@ -1,15 +1,36 @@
 """Bringing a sandbox to the state that a thread's earlier turns left, by running their code again."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from deerflow_nb.errors import SandboxError, TransferError
+from deerflow_nb.config.settings import SandboxConfig
+from deerflow_nb.errors import SandboxError, TransferError, UsageError
 from deerflow_nb.method.inputs import Inputs
 from deerflow_nb.method.script import Cell, script_of, usual_imports
 from deerflow_nb.method.workspace import Workspace
 from deerflow_nb.state import RunState
 from deerflow_nb.store.home import Store
+from deerflow_nb.store.threads import SHARED_THREAD
+
+# A pickled function brings copies of the globals that it uses; here it gets the live ones back.
+_UNPICKLE = """
+with open({path!r}, "rb") as _file:
+    {name} = _moved = __import__("pickle").load(_file)
+__import__("os").remove({path!r})
+if isinstance(_moved, __import__("types").FunctionType) and _moved.__module__ == "__main__":
+    {name} = _moved.__class__(_moved.__code__, globals(), None, _moved.__defaults__, _moved.__closure__)
+    {name}.__kwdefaults__ = _moved.__kwdefaults__
+del _file, _moved
+"""
+
+
+def require_isolation(config: SandboxConfig, states: Iterable[RunState]) -> None:
+    if config.backend == "unsafe-host" and any(state.start.thread == SHARED_THREAD for state in states):
+        raise UsageError(
+            "This would run code from a shared recording, and `backend: unsafe-host` does not isolate it. "
+            "Choose another backend, or run the replayed cells with --fresh."
+        )
 
 
 async def attach(workspace: Workspace, states: Sequence[RunState], store: Store) -> list[str]:
@@ -28,6 +49,7 @@ async def attach(workspace: Workspace, states: Sequence[RunState], store: Store)
 
 async def run_again(workspace: Workspace, cells: Sequence[Cell], inputs: Inputs, store: Store) -> None:
     sandbox, run = await workspace.sandbox(), None
+    require_isolation(workspace.spec.config, [cell.run for cell in cells])
     for line in usual_imports(cells):
         await sandbox.python(line)
     for cell in cells:
@@ -54,6 +76,9 @@ async def catch_up(
     turns = [state for state in history if state.steps]
     wanted = tuple(state.id for state in turns)
     workspace.warm()
+    if workspace.turns:  # a turn without steps may have looked into the sandbox, but left it as it was
+        idle = {state.id for state in history if not state.steps}
+        workspace.turns = tuple(turn for turn in workspace.turns if turn not in idle)
     if workspace.turns is None or workspace.turns != wanted[: len(workspace.turns)]:
         await workspace.close()
     workspace.warm()
@@ -66,16 +91,18 @@ async def catch_up(
         await sandbox.clear_files()
     if not done:
         workspace.forget_attachments()
-    differing = []
+    # The model hears of a difference with a step's result, so it stays news until a turn takes a step.
+    differing = workspace.differing[1] if workspace.differing[0] == workspace.turns else []
     if missing := turns[done:]:
         await _switch_network(workspace, False, history, store)
         workspace.turns = None
         await run_again(workspace, script_of(turns)[len(script_of(turns[:done])) :], inputs, store)
         recorded = _last_fingerprints(missing)
         found = await (await workspace.sandbox()).digests(recorded)
-        differing = [name for name, digest in recorded.items() if found.get(name) != digest]
+        changed = [name for name, digest in recorded.items() if found.get(name) != digest]
+        differing = list(dict.fromkeys([*differing, *changed]))
     await _switch_network(workspace, network, history, store)
-    workspace.turns = wanted
+    workspace.turns, workspace.differing = wanted, (wanted, differing)
     return differing
 
 
@@ -112,8 +139,6 @@ async def _switch_network(
                 # Only the new sandbox unpickles it.
                 moved = f"workspace/.moved-{name}"
                 await target.write_file(moved, scratch.read_bytes())
-                await target.python(
-                    f"with open({moved!r}, 'rb') as _file: {name} = __import__('pickle').load(_file)"
-                )
+                await target.python(_UNPICKLE.format(name=name, path=moved))
     finally:
         await old.close()

@@ -11,6 +11,7 @@ from typing import Literal
 
 from deerflow_nb import events as ev
 from deerflow_nb.method.names import FILES, USUAL_IMPORTS, Names, analyse, parse
+from deerflow_nb.outputs import Failure
 from deerflow_nb.state import RunState, Step
 
 # A statement that ended so is not tried again.
@@ -38,7 +39,7 @@ class Cell:
     @property
     def names(self) -> Names:
         if self.bound:
-            return Names(binds={self.bound.name})
+            return Names(binds={self.bound.name}, surely={self.bound.name})
         return Names(reads={FILES}, changes={FILES}) if self.kind == "bash" else analyse(self.whole_code)
 
     @property
@@ -69,6 +70,12 @@ def script_of(states: Iterable[RunState], agent: str = ev.LEAD) -> list[Cell]:
     return cells
 
 
+def cause_of(failure: Failure) -> str:
+    """The error's own line, without the code before it and the hints after it."""
+    lines = failure.message.strip().splitlines() or [failure.name]
+    return next((line for line in lines if line.startswith(failure.name)), lines[-1])
+
+
 def usual_imports(cells: Sequence[Cell]) -> list[str]:
     """Those that the cells use before importing them."""
     bound: set[str] = set()
@@ -89,11 +96,12 @@ def _apart(
 
     clashes = sorted(variables(block) & variables(before) - {item.lead_name for item in shared})
     for name in clashes:
-        yield Cell("python", state, f"earlier_{name} = {name} if {name!r} in globals() else None")
+        last = next(cell for cell in reversed(before) if name in cell.names.binds)
+        guard = "" if name in last.names.surely else f" if {name!r} in globals() else None"
+        yield Cell("python", state, f"earlier_{name} = {name}{guard}")
     yield from block
-    for item in shared:
-        if item.lead_name != item.name:
-            yield Cell("python", state, f"{item.lead_name} = {item.name}")
+    if renamed := {item.lead_name: item.name for item in shared if item.lead_name != item.name}:
+        yield Cell("python", state, f"{', '.join(renamed)} = {', '.join(renamed.values())}")
     for name in clashes:
         yield Cell("python", state, f"{name} = earlier_{name}")
 
@@ -125,8 +133,9 @@ def _split_at(code: str, line: int) -> tuple[str, str]:
         text = "\n".join(map(ast.unparse, done))
     else:
         text = "\n".join(code.split("\n")[: done[-1].end_lineno if done else 0])
-    if done and isinstance(done[-1], ast.Expr):
-        text += "\npass"  # or its value would now be displayed
+    if done and isinstance(done[-1], ast.Expr) and not ast.unparse(done[-1]).startswith("print("):
+        # Its value would now be displayed.
+        text += ";" if text.endswith((")", "]")) and "#" not in text.rpartition("\n")[2] else "\npass"
     compound = isinstance(failed, ast.For | ast.While | ast.With | ast.If | ast.Try)
     calls_own_code = any(isinstance(getattr(node, "func", None), ast.Name) for node in ast.walk(failed))
     return text, ast.unparse(failed) if compound or calls_own_code else ""

@@ -13,19 +13,20 @@ from deerflow_nb.config.settings import SandboxConfig
 from deerflow_nb.errors import SandboxError
 from deerflow_nb.sandbox.protocol import Sandbox, SandboxSpec
 from deerflow_nb.store.home import Store
-from deerflow_nb.store.threads import new_id
 
 PACKAGES = "packages"
 
 
 class Workspace:
-    def __init__(self, spec: SandboxSpec, claim: BaseFileLock | None = None) -> None:
+    def __init__(self, spec: SandboxSpec, claim: BaseFileLock | None = None, lasting: bool = False) -> None:
         self.spec = spec
-        self.claim = claim  # on the thread's own folder
+        self.claim = claim  # on its folder
+        self.lasting = lasting  # the folder is the thread's own
         self.turns: tuple[str, ...] | None = ()  # whose code has run in it; None when that is not known
         self.inputs: set[str] = set()  # names that hold, or once held, the caller's values
         self.defined: set[str] = set()
         self.attached: dict[str, str] = {}
+        self.differing: tuple[tuple[str, ...], list[str]] = (), []  # after a rebuild of those turns
         self._starting: asyncio.Task[Sandbox] | None = None
 
     def warm(self) -> "asyncio.Task[Sandbox]":
@@ -35,6 +36,7 @@ class Workspace:
             self._starting = asyncio.create_task(start_sandbox(self.spec))
             self._starting.add_done_callback(lambda task: task.cancelled() or task.exception())
             self.turns, self.inputs, self.defined, self.attached = (), set(), set(), {}
+            self.differing = (), []
         return self._starting
 
     def _ended(self) -> bool:
@@ -85,8 +87,8 @@ async def take(store: Store, thread_id: str, config: SandboxConfig, private: tup
         if (workspace.spec.config, workspace.spec.private) == (config, private):
             return workspace
         await discard(workspace)
-    if claim := store.claim(f"folder {folder}"):
-        return Workspace(SandboxSpec(config, folder, private=private), claim)
+    if claim := store.claim_folder(folder):
+        return Workspace(SandboxSpec(config, folder, private=private), claim, lasting=True)
     return await passing(store, thread_id, config, private)
 
 
@@ -95,14 +97,14 @@ async def passing(
 ) -> Workspace:
     """A clean workspace, with the thread's packages but none of its files."""
     own = store.thread_folder(thread_id)
-    folder = own.with_name(f"{own.name}-{new_id()}")
+    folder, claim = store.passing_folder()
     if (own / PACKAGES).is_dir():
         await asyncio.to_thread(shutil.copytree, own / PACKAGES, folder / PACKAGES, symlinks=True)
-    return Workspace(SandboxSpec(config, folder, private=private))
+    return Workspace(SandboxSpec(config, folder, private=private), claim)
 
 
 async def give_back(workspace: Workspace) -> None:
-    if not workspace.claim:
+    if not workspace.lasting:
         return await discard(workspace)
     _idle[workspace.spec.folder] = workspace
     while len(_idle) > workspace.spec.config.max_idle:
@@ -111,11 +113,12 @@ async def give_back(workspace: Workspace) -> None:
 
 async def discard(workspace: Workspace) -> None:
     await workspace.close()
-    if workspace.claim:
+    if workspace.lasting:
         workspace.forget_attachments()
-        workspace.claim.release()
     else:
         await asyncio.to_thread(shutil.rmtree, workspace.spec.folder, ignore_errors=True)
+    if workspace.claim:
+        workspace.claim.release()
 
 
 async def close_idle() -> None:

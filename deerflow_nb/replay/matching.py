@@ -7,9 +7,10 @@ from pathlib import Path
 from deerflow_nb import events as ev
 from deerflow_nb.method.attachments import Attachment
 from deerflow_nb.method.inputs import Inputs
-from deerflow_nb.replay.sharing import SHARED_THREAD, import_beside
+from deerflow_nb.replay.sharing import import_beside
 from deerflow_nb.state import RunState
 from deerflow_nb.store.home import Store
+from deerflow_nb.store.threads import SHARED_THREAD
 
 # A budget is left out: a run that completed is the same whatever it was allowed to spend.
 _OPTIONS_THAT_MATTER = {
@@ -21,28 +22,35 @@ _OPTIONS_THAT_MATTER = {
     "review": "--review",
     "web": "--web",
     "network": "--network",
+    "thinking": "`thinking`",
+    "delegate": "`delegate`",
 }
 
 
 @dataclass(frozen=True)
 class Request:
     start: ev.RunStarted
+    history: Sequence[RunState]
     inputs: Inputs
     attachments: Sequence[Attachment]
     previous: str | None  # the run that this cell had before
+    later: Sequence[str]  # the runs of the turns after it
 
 
-def find_recording(store: Store, request: Request, reusing: bool = False) -> tuple[RunState | None, str]:
-    """The recording; or None, with the change that makes the nearest one stale."""
+def find_recording(store: Store, request: Request, reusing: str = "") -> tuple[RunState | None, str]:
+    """The recording; or None, with the change that makes the nearest one stale.
+
+    With `reusing`, only a run of that recording's code will do, and without it only one that has prose.
+    """
     start, change = request.start, ""
     for run_id, recorded in _candidates(store, request):
-        found = _changed_request(recorded, start)
+        found = _changed_request(recorded, request)
         state = None if found else store.logs.load(run_id)
-        if state and state.reused and not reusing:
-            continue  # it has no prose
+        if state and (state.reused != reusing or (reusing and state.saw_the_world)):
+            continue
         if state and not (found := _changed_data(store, state, request)):
             return state, ""
-        if run_id == request.previous or recorded.history == start.history:
+        if run_id == request.previous or recorded.folder in (start.folder, ""):
             change = change or found
     if not change and request.previous and store.logs.status(request.previous) == "completed":
         edited = store.logs.load(request.previous).start.prompt.strip() != start.prompt.strip()
@@ -51,29 +59,57 @@ def find_recording(store: Store, request: Request, reusing: bool = False) -> tup
 
 
 def find_code(store: Store, request: Request) -> RunState | None:
-    """The latest run of this question by a model, whatever its data was."""
-    states = (store.logs.load(run_id) for run_id, _ in _candidates(store, request))
-    return next((state for state in states if not state.reused and state.steps), None)
+    """The nearest run of this question by a model, whatever its data was."""
+    states = {run_id: store.logs.load(run_id) for run_id, _ in _candidates(store, request)}
+    if request.previous in states and (origin := states.get(states[request.previous].reused)):
+        return origin
+    return next((state for state in states.values() if not state.reused and state.steps), None)
 
 
 def _candidates(store: Store, request: Request) -> list[tuple[str, ev.RunStarted]]:
+    """The nearest first: this cell's own, then those that follow the same turns, then this folder's."""
+    start = request.start
     # A recording from someone else answers only in the folder that its file is in.
-    shared = import_beside(store, Path(request.start.folder))
-    starts = store.logs.starts(request.start.prompt)
-    usable = [
-        (run_id, start) for run_id, start in starts if start.thread != SHARED_THREAD or run_id in shared
-    ]
-    return sorted(usable, key=lambda candidate: candidate[0] != request.previous)
+    shared = import_beside(store, Path(start.folder))
+    starts = store.logs.starts(start.prompt)
+
+    def distance(candidate: tuple[str, ev.RunStarted]) -> tuple[bool, ...]:
+        run_id, other = candidate
+        return (
+            run_id != request.previous,
+            other.history != start.history,
+            other.folder not in (start.folder, ""),
+        )
+
+    return sorted(
+        (item for item in starts if item[1].thread != SHARED_THREAD or item[0] in shared), key=distance
+    )
 
 
-def _changed_request(recorded: ev.RunStarted, start: ev.RunStarted) -> str:
+def _changed_request(recorded: ev.RunStarted, request: Request) -> str:
+    start = request.start
     for name, flag in _OPTIONS_THAT_MATTER.items():
         before, now = getattr(recorded.options, name), getattr(start.options, name)
         if (set(before) != set(now)) if name in ("inputs", "outputs") else before != now:
             return f"{flag} changed"
     if start.goal and recorded.goal != start.goal:
         return "the goal changed"
-    return "an earlier turn changed" if recorded.history != start.history else ""
+    # A turn that was still going in the background was no part of the recording's conversation.
+    ended = tuple(
+        turn.id
+        for turn in request.history
+        if turn.id in recorded.history or not (turn.end and turn.start.at < recorded.at < turn.end.at)
+    )
+    return "an earlier turn changed" if recorded.history != ended else ""
+
+
+def _is_a_result(store: Store, name: str, state: RunState, request: Request) -> bool:
+    """On a second Run All, a word of the question may have become a variable that the runs themselves made."""
+    return (
+        name in state.start.options.outputs
+        or name in state.variables
+        or any(name in store.logs.load(run_id).variables for run_id in request.later)
+    )
 
 
 def _changed_data(store: Store, state: RunState, request: Request) -> str:
@@ -81,7 +117,14 @@ def _changed_data(store: Store, state: RunState, request: Request) -> str:
     files = {file.name: file.digest for file in request.attachments}
     for name in sorted(files.keys() | state.attachments.keys()):
         if name not in state.attachments or files.get(name) != state.attachments[name].digest:
-            return f"the file {name} changed"
+            how = (
+                "is no longer attached"
+                if name not in files
+                else "changed"
+                if name in state.attachments
+                else "is new"
+            )
+            return f"the file {name} {how}"
     read = {name: value for name, value in state.inputs.items() if not value.from_tool}
     for name, value in read.items():
         if name not in inputs.values:
@@ -89,7 +132,7 @@ def _changed_data(store: Store, state: RunState, request: Request) -> str:
         if inputs.summary(name) != value.summary:
             return f"`{name}` changed from {value.summary} to {inputs.summary(name)}"
     for name in inputs.named:
-        if name not in read and name not in state.variables and name not in state.start.options.outputs:
+        if name not in read and not _is_a_result(store, name, state, request):
             return f"`{name}` is new"
     for name, value in read.items():
         if inputs.digest(name) != value.digest:

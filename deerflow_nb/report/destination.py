@@ -1,12 +1,25 @@
 """Putting a report on disk without ever replacing someone's work."""
 
+import json
 import shutil
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
+
+import xxhash
 
 from deerflow_nb.errors import UsageError
 from deerflow_nb.store.blobs import digest_of
 from deerflow_nb.store.home import Store
+
+
+def _content(path: Path) -> str:
+    """JupyterLab saves a notebook that was only opened or run, and neither is an edit."""
+    if path.suffix == ".ipynb":
+        with suppress(ValueError, LookupError, TypeError):
+            sources = ["".join(cell["source"]) for cell in json.loads(path.read_bytes())["cells"]]
+            return xxhash.xxh3_128_hexdigest(json.dumps(sources).encode())
+    return digest_of(path)
 
 
 class Destination:
@@ -21,7 +34,7 @@ class Destination:
     def _is_ours(self, path: Path) -> bool:
         rows = self._db.execute("SELECT digest, owner FROM exports WHERE path = ?", (str(path),))
         return (
-            bool(rows) and bool(set(rows[0][1].split()) & set(self._owners)) and rows[0][0] == digest_of(path)
+            bool(rows) and bool(set(rows[0][1].split()) & set(self._owners)) and rows[0][0] == _content(path)
         )
 
     def require_free(self, path: Path, source: Path | None = None) -> None:
@@ -54,9 +67,16 @@ class Destination:
             self.remember(path)
         return list(targets)
 
+    def remove_other_data(self, written: Collection[Path]) -> None:
+        """Unedited copies from an earlier export would otherwise be handed on with a report that left them out."""
+        for path in [*self.folder.glob("inputs/*"), *self.folder.glob("uploads/**/*")]:
+            rows = self._db.execute("SELECT digest FROM exports WHERE path = ?", (str(path),))
+            if path not in written and rows and path.is_file() and rows[0][0] == _content(path):
+                path.unlink()
+
     def remember(self, path: Path) -> None:
         with self._db.transaction():
             self._db.execute("DELETE FROM exports WHERE path = ?", (str(path),))
             self._db.execute(
-                "INSERT INTO exports VALUES (?, ?, ?)", (str(path), digest_of(path), " ".join(self._owners))
+                "INSERT INTO exports VALUES (?, ?, ?)", (str(path), _content(path), " ".join(self._owners))
             )

@@ -1,7 +1,8 @@
 """From runs to a verified report."""
 
 import asyncio
-import tempfile
+import shutil
+from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from deerflow_nb.config.secrets import Secrets
 from deerflow_nb.errors import UsageError
 from deerflow_nb.method import workspace as workspaces
 from deerflow_nb.method.inputs import Inputs
+from deerflow_nb.method.names import analyse
+from deerflow_nb.method.rebuild import require_isolation
 from deerflow_nb.method.script import script_of
 from deerflow_nb.report import selection
 from deerflow_nb.report.destination import Destination
@@ -41,10 +44,10 @@ def check_format(path: Path) -> None:
 
 
 async def export(material: Material, destination: Destination, data: bool) -> Export:
-    async with _checked(material) as (program, verdict):
+    async with _checked(material, destination.folder.name) as (program, verdict):
         # A page is for reading, so only a notebook takes its data along.
-        with_data = data and destination.path.suffix.lower() == ".ipynb"
-        blocks = lay_out(material.runs, program, verdict, destination.folder.name, with_data)
+        runnable = destination.path.suffix.lower() == ".ipynb"
+        blocks = lay_out(material.runs, program, verdict, destination.folder.name, runnable, data)
         anchors = {
             (cell.run.id, cell.step.call.id): f"step-{cell.run.id}-{cell.step.number}"
             for cell, _ in program.lines
@@ -52,39 +55,52 @@ async def export(material: Material, destination: Destination, data: bool) -> Ex
         }
         text = await asyncio.to_thread(WRITERS[destination.path.suffix.lower()], blocks, anchors)
         text = Secrets.of(material.config).hide(text)
-        written = await asyncio.to_thread(destination.write, text, program.files if with_data else {})
+        written = await asyncio.to_thread(destination.write, text, program.files if data and runnable else {})
+        if runnable:
+            destination.remove_other_data(written)
     return Export(destination.path, not verdict.differences, verdict.differences, written)
 
 
 async def clean_code(material: Material) -> str:
     """For the user's own notebook, where the inputs are variables already."""
-    async with _checked(material) as (program, _):
-        parts = ["\n".join(program.imports)]
+    async with _checked(material, "data") as (program, _):
+        loads = Counter(cell.bound.name for cell, _ in program.lines if cell.bound)
+        # Each turn began with the notebook's value, whatever the turn before had done to it.
+        parts = [f"original_{name} = {name}" for name, count in loads.items() if count > 1]
+        copying = ["import copy"] * bool(parts)
         for cell, source in program.lines:
             if cell.kind == "bash":
                 parts.append(f'get_ipython().run_cell_magic("bash", "", {source!r})')
             elif not cell.bound:
                 parts.append(source)
-        code = "\n\n".join(parts)
-    if "uploads/" in code or "outputs/" in code:
-        code = f"# This code expects attached files in uploads/, and a folder outputs/.\n{code}"
-    return code
+            elif loads[name := cell.bound.name] > 1:
+                parts.append(f"{name} = copy.deepcopy(original_{name})")
+    code = "\n\n".join(parts)
+    used = analyse(code).reads
+    imports = [line for line in program.imports if analyse(line).binds & used]
+    note = ["# This code expects attached files in uploads/, and folders outputs/ and workspace/."]
+    return "\n".join([*note * (not program.base), *copying, *imports, "", code]).strip()
 
 
 @asynccontextmanager
-async def _checked(material: Material) -> AsyncIterator[tuple[Program, Verdict]]:
-    """The shortest program that verifies. Reading code cannot see every effect, so the whole is the fallback."""
+async def _checked(material: Material, data_folder: str) -> AsyncIterator[tuple[Program, Verdict]]:
+    """The cleanest program that verifies, or else the one that comes nearest."""
+    require_isolation(material.config.settings.sandbox, material.turns)
     cells = script_of(material.turns)
-    slim = selection.needed(cells, selection.behind_findings(cells, material.runs), material.runs)
-    with tempfile.TemporaryDirectory(dir=material.store.home) as folder:
-        copies = Copies(material.store, material.inputs, Secrets.of(material.config), Path(folder))
-        best = await _try(material, await asyncio.to_thread(copies.program, slim, cells, False))
-        if best[1].differences:
-            whole = await asyncio.to_thread(copies.program, cells, cells, True)
-            if whole.lines != best[0].lines:
-                again = await _try(material, whole)
-                best = again if len(again[1].differences) < len(best[1].differences) else best
-        yield best
+    folder, claim = material.store.passing_folder()
+    try:
+        copies = Copies(material.store, material.inputs, Secrets.of(material.config), folder)
+        tried: list[tuple[Program, Verdict]] = []
+        for chosen in selection.attempts(cells, material.runs):
+            program = await asyncio.to_thread(copies.program, chosen, cells, data_folder, not tried)
+            if all(program.sources != earlier.sources for earlier, _ in tried):
+                tried.append(await _try(material, program))
+            if not tried[-1][1].differences:
+                break
+        yield min(tried, key=lambda attempt: len(attempt[1].differences))
+    finally:
+        await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
+        claim.release()
 
 
 async def _try(material: Material, program: Program) -> tuple[Program, Verdict]:
@@ -95,6 +111,6 @@ async def _try(material: Material, program: Program) -> tuple[Program, Verdict]:
         material.store, material.thread, material.config.settings.sandbox, private
     )
     try:
-        return program, await verify(await workspace.sandbox(), program, material.runs)
+        return program, await verify(await workspace.sandbox(), program, material.runs, material.store.blobs)
     finally:
         await asyncio.shield(workspaces.discard(workspace))

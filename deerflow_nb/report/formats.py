@@ -7,10 +7,11 @@ from importlib import resources
 from typing import Any
 
 from deerflow_nb.events import Claim
-from deerflow_nb.markup.bundles import image_of, output_html, preformatted, safe_bundle
+from deerflow_nb.markup.bundles import image_of, output_html, safe_bundle
 from deerflow_nb.markup.prose import plain_html, plain_markdown, prose_html, safe_markdown
 from deerflow_nb.outputs import Output, Printed
 from deerflow_nb.report.model import Block, Code, Exhibit, Heading, Prose, Quotation
+from deerflow_nb.report.typesetting import highlighted, with_mathml
 
 Anchors = dict[tuple[str, str], str]  # run and call, to the anchor of that step
 
@@ -35,6 +36,11 @@ def _quiet(outputs: Sequence[Output]) -> list[Output]:
     return [output for output in outputs if not (isinstance(output, Printed) and output.stream == "stderr")]
 
 
+def _storable(bundle: dict[str, Any]) -> dict[str, Any]:
+    """Altair 6 uses a type that makes a notebook invalid, and that JupyterLab does not draw."""
+    return {re.sub(r"\.v\d+\.json$", ".v5+json", kind): content for kind, content in bundle.items()}
+
+
 def notebook(blocks: Sequence[Block], anchors: Anchors) -> str:
     import nbformat
     from nbformat import v4
@@ -45,7 +51,7 @@ def notebook(blocks: Sequence[Block], anchors: Anchors) -> str:
             outputs = [
                 v4.new_output("stream", name="stdout", text=output.text)
                 if isinstance(output, Printed)
-                else v4.new_output("display_data", data=safe_bundle(output.data))
+                else v4.new_output("display_data", data=_storable(safe_bundle(output.data)))
                 for output in _quiet(block.outputs)
             ]
             count = 1 + sum(cell.cell_type == "code" for cell in cells)
@@ -74,12 +80,14 @@ def page(blocks: Sequence[Block], anchors: Anchors) -> str:
         if isinstance(block, Heading):
             return f"<h{block.level}>{plain_html(block.text)}</h{block.level}>"
         if isinstance(block, Quotation):
-            return f"<blockquote>{prose_html(block.text)}</blockquote>"
+            return f"<blockquote>{with_mathml(prose_html(block.text))}</blockquote>"
         if isinstance(block, Exhibit):
             return f"<figure>{output_html(block.output)}</figure>"
         if isinstance(block, Code):
             shown = "".join(map(output_html, _quiet(block.outputs)))
-            return f'<section id="{block.anchor}">{preformatted(block.source, "df-code")}{shown}</section>'
+            return (
+                f'<section id="{block.anchor}">{highlighted(block.source, block.language)}{shown}</section>'
+            )
 
         def link(claim: Claim) -> str | None:
             return (
@@ -88,7 +96,7 @@ def page(blocks: Sequence[Block], anchors: Anchors) -> str:
                 else None
             )
 
-        return prose_html(block.markdown, block.claims, link)
+        return with_mathml(prose_html(block.markdown, block.claims, link))
 
     title = next(block.text for block in blocks if isinstance(block, Heading))
     style = resources.files("deerflow_nb.report").joinpath("page.css").read_text("utf-8")

@@ -1,26 +1,30 @@
 """The order of a report: title, question, findings, method, sources."""
 
 import datetime
+import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 from deerflow_nb import events as ev
 from deerflow_nb.markup.prose import plain_markdown
+from deerflow_nb.method.names import FILES, USUAL_IMPORTS
 from deerflow_nb.method.script import Cell
 from deerflow_nb.report.model import Block, Code, Exhibit, Heading, Prose, Quotation
 from deerflow_nb.report.program import Program
 from deerflow_nb.report.verification import Verdict
 from deerflow_nb.state import RunState, Step
 
-_ENTER = """import os
-from pathlib import Path
-
-# The code below reads and writes inside the folder beside this report.
-if Path.cwd().name != {folder!r}:
-    for _part in ("outputs", "workspace"):
-        Path({folder!r}, _part).mkdir(parents=True, exist_ok=True)
-    os.chdir({folder!r})"""
+_ENTER = """# The code below reads and writes files inside the folder beside this report.
+if Path.cwd().name != {folder}:
+    for part in ("outputs", "workspace"):
+        Path({folder}, part).mkdir(parents=True, exist_ok=True)
+    os.chdir({folder})"""
 _MAX_TITLE = 90
+_LEAD_IN = re.compile(
+    r"^(?:(?:ok|okay|now|next|first|then),? )*(?:let me|let's|I'll|I will|I need to) (?:now )?", re.I
+)
+_CHATTER = re.compile(r"\d|\b(I|me|my|sorry|oops|great|perfect)\b|[!?]", re.I)
 
 
 def title_of(prompt: str) -> str:
@@ -29,25 +33,34 @@ def title_of(prompt: str) -> str:
 
 
 def lay_out(
-    runs: Sequence[RunState], program: Program, verdict: Verdict, folder: str, with_data: bool
+    runs: Sequence[RunState], program: Program, verdict: Verdict, folder: str, runnable: bool, data: bool
 ) -> list[Block]:
     day = datetime.date.fromtimestamp(runs[-1].start.at)
     blocks: list[Block] = [
         Heading(1, title_of(runs[0].start.prompt)),
-        Prose(f"{day}. {_standing(program, verdict)}"),
+        Prose(f"{day} · {_standing(program, verdict)}"),
     ]
     for number, run in enumerate(runs, 1):
         blocks += _findings(run, f" {number}" * (len(runs) > 1))
     if program.lines:
-        blocks += [Heading(2, "Method"), Code(f"{_ENTER.format(folder=folder)}\n\n{program.preamble()}")]
-        blocks += _method(program, verdict, runs)
-    blocks += [Heading(2, "Sources"), Prose(_sources(program, runs, folder, with_data))]
+        set_up = _set_up(program, folder) if runnable else "\n".join(program.imports)
+        blocks += [Heading(2, "Method"), Code(set_up), *_method(program, verdict, runs)]
+    blocks += [Heading(2, "Sources"), Prose(_sources(program, runs, folder, runnable and data))]
     if verdict.versions:
         blocks += [
             Heading(2, "Package versions"),
-            Prose(", ".join(map(" ".join, verdict.versions.items())) + "."),
+            Prose(plain_markdown(", ".join(map(" ".join, verdict.versions.items()))) + "."),
         ]
     return blocks
+
+
+def _set_up(program: Program, folder: str) -> str:
+    if program.base:
+        return program.preamble()
+    own = [line for line in ("import os", "from pathlib import Path") if line not in program.imports]
+    return "\n".join(
+        [*own, program.preamble(), "", _ENTER.format(folder=json.dumps(folder, ensure_ascii=False))]
+    )
 
 
 def _standing(program: Program, verdict: Verdict) -> str:
@@ -75,62 +88,96 @@ def _findings(run: RunState, number: str) -> Iterator[Block]:
 
 
 def _method(program: Program, verdict: Verdict, runs: Sequence[RunState]) -> Iterator[Block]:
-    previous: Cell | None = None
-    for cell, source in program.lines:
-        if len(runs) > 1 and (previous is None or previous.run is not cell.run):
-            yield Heading(3, title_of(cell.run.start.prompt))
-        if cell.bound and not (previous and previous.bound):
-            yield Prose("Load the data.")
-        elif cell.step:
-            yield Prose(_explanation(cell.step, cell.run))
-        # What the run showed stays, since the findings rest on it; the verdict says whether it came again.
-        end = cell.step.end if cell.step else None
-        outputs = end.outputs if end and not end.failure else tuple(verdict.outputs.get(cell, ()))
-        anchor = f"step-{cell.run.id}-{cell.step.number}" if cell.step else ""
-        failing = cell.kind == "bash" and end and end.failure
-        yield Code(
-            f"(\n{source}\n) || true" if failing else source,
-            outputs,
-            "bash" if cell.kind == "bash" else "python",
-            anchor,
-        )
-        previous = cell
+    several = len({cell.run.id for cell, _ in program.lines}) > 1
+    for _, turn in groupby(program.lines, lambda line: line[0].run.id):
+        lines = list(turn)
+        if several:
+            yield Heading(3, title_of(lines[0][0].run.start.prompt))
+        # Each step has a cell, and the lines between two steps share one.
+        for _, group in groupby(lines, lambda line: line[0].step.number if line[0].step else 0):
+            cells, sources = zip(*group, strict=True)
+            if cells[0].step:
+                yield from _step(cells[0], cells[0].step, sources[0], verdict)
+                continue
+            loaded = dict.fromkeys(cell.bound.name for cell in cells if cell.bound)
+            yield Prose(f"Load {_listed(loaded)}." if loaded else "Keep these results under their own names.")
+            yield Code("\n".join(sources))
 
 
-def _explanation(step: Step, run: RunState) -> str:
-    """The model's own words, unless they hold numbers that nobody checked, or apologise for a dead end."""
+def _step(cell: Cell, step: Step, source: str, verdict: Verdict) -> Iterator[Block]:
+    yield Prose(_explanation(step, cell))
+    # What the run showed stays, since the findings rest on it; the verdict says whether it came again.
+    outputs = step.end.outputs if step.end and step.succeeded else tuple(verdict.outputs.get(cell, ()))
+    if cell.kind == "bash" and not step.succeeded:
+        source = f"(\n{source}\n) || true"
+    yield Code(
+        source, outputs, "bash" if cell.kind == "bash" else "python", f"step-{cell.run.id}-{step.number}"
+    )
+
+
+def _explanation(step: Step, cell: Cell) -> str:
+    """The model's own words, unless they hold numbers that nobody checked, or are chatter about a dead end."""
     before = [
-        other for other in run.steps.values() if other.agent == step.agent and other.number < step.number
+        other for other in cell.run.steps.values() if other.agent == step.agent and other.number < step.number
     ]
-    thought = " ".join(step.thought.partition("```")[0].split())
-    usable = 0 < len(thought) < 300 and not re.search(r"\d", thought) and (not before or before[-1].succeeded)
-    comment = re.match(r"\s*(?:(?:import|from) .*\s+)*#+ *(.+)", step.code)
-    words = step.call.arguments.get("description") or (thought if usable else comment[1] if comment else "")
-    if not words and step.call.name in ("write_file", "str_replace"):
-        words = f"Write {step.call.arguments.get('path')}"
-    if not words:
-        figure = any(output.is_figure for output in step.displays)
-        words = (
-            "Draw the figure"
-            if figure
-            else "Compute the result"
-            if step.end and step.end.outputs
-            else "Prepare the data"
-        )
-    sentence = str(words).strip().rstrip(":.。")
-    return f"{sentence[:1].upper()}{sentence[1:]}{'.' * sentence[-1:].isascii()}"
+    thought = _LEAD_IN.sub("", " ".join(step.thought.partition("```")[0].split()))
+    usable = len(thought) < 300 and not _CHATTER.search(thought) and (not before or before[-1].succeeded)
+    words = thought * usable or step.call.arguments.get("description")
+    # A step that failed did not do what the model said of it.
+    sentence = str(words if words and step.succeeded else _described(step, cell)).strip().rstrip(":：.。")
+    return f"{sentence[:1].upper()}{sentence[1:]}{'.' if sentence[-1:].isascii() else '。'}"
+
+
+def _described(step: Step, cell: Cell) -> str:
+    names = cell.names
+    if step.call.name in ("write_file", "str_replace"):
+        return f"{'Write' if step.call.name == 'write_file' else 'Edit'} {_listed([step.call.arguments['path']])}"
+    if cell.kind == "bash":
+        return "Run in a shell"
+    if step.succeeded and any(output.is_figure for output in step.displays):
+        return "Draw the figure"
+    if made := sorted(names.binds - names.imports.keys(), key=cell.whole_code.find):
+        return f"{'Define' if set(made) <= names.functions.keys() else 'Compute'} {_listed(made[-3:])}"
+    if FILES in names.changes:
+        return "Save the result"
+    changed = sorted(names.changes - USUAL_IMPORTS.keys())
+    return (
+        f"Update {_listed(changed)}"
+        if changed
+        else "Show the result"
+        if step.end and step.end.outputs
+        else "Set up"
+    )
+
+
+def _listed(names: Iterable[str]) -> str:
+    *first, last = (f"`{name}`" for name in names)
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def _sources(program: Program, runs: Sequence[RunState], folder: str, with_data: bool) -> str:
-    states = {cell.run.id: cell.run for cell, _ in program.lines} | {run.id: run for run in runs}
-    shapes = {name: read.summary for state in states.values() for name, read in state.inputs.items()}
-    lines = []
-    for relative in program.files:
-        shape = shapes.get(relative.removeprefix("inputs/").rpartition(".")[0])
-        lines.append(f"- {plain_markdown(f'{folder}/{relative}')}" + f" ({shape})" * bool(shape))
-    if lines and not with_data:
-        lines.append("\nThe data was left out of this export. Put it at those paths to run the code.")
-    for event in (event for state in states.values() for event in state.events):
+    states = ({cell.run.id: cell.run for cell, _ in program.lines} | {run.id: run for run in runs}).values()
+    about = {
+        f"{folder}/{relative}": program.about.get(relative, "attached file") for relative in program.files
+    }
+    # An answer may also rest on a profile of the data, or on a file that was only read.
+    bound = {cell.bound.name for cell, _ in program.lines if cell.bound}
+    made = {name for state in states for name in state.variables if name not in state.inputs}
+    for run in runs:
+        about |= {
+            name: f"{read.summary}, not copied"
+            for name, read in run.inputs.items()
+            if name not in bound | made
+        }
+        about |= {
+            name: "attached file, not copied"
+            for name in run.attachments
+            if f"uploads/{name}" not in program.files
+        }
+    lines = [f"- {_listed([name])} ({words})" for name, words in about.items()]
+    if program.files and not with_data:
+        lines.append("\nThe data was left out of this export. The code expects it at those paths.")
+    for event in (event for state in states for event in state.events):
         if isinstance(event, ev.PackageInstalled):
             lines.append(f"\nThe code needs `{event.manager} install {' '.join(event.packages)}`.")
     return "\n".join(lines) or "No data was read."

@@ -1,7 +1,10 @@
 """The code of a report: a script's cells, made to stand alone with copies of their inputs."""
 
+import ast
+import json
 import mmap
 import re
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +13,7 @@ from deerflow_nb.config.secrets import Secrets
 from deerflow_nb.method.inputs import Inputs
 from deerflow_nb.method.names import FILES, USUAL_IMPORTS, analyse
 from deerflow_nb.method.script import Cell
-from deerflow_nb.sandbox.display_options import PANDAS_OPTIONS
+from deerflow_nb.sandbox.display_options import PANDAS_OPTIONS, POLARS_OPTIONS
 from deerflow_nb.store.home import Store
 
 _LOADER_IMPORTS = {
@@ -19,18 +22,42 @@ _LOADER_IMPORTS = {
     "pickle": "import pickle",
     "Path": "from pathlib import Path",
 }
+_IMPLIED = {"_parquet(": "pyarrow", ".pkl": "cloudpickle", ".plot": "matplotlib", "_excel(": "openpyxl"}
+_FOLDERS = re.compile(r"\b(uploads|outputs|workspace)[/'\"]")
+_BACKEND = re.compile(r"(matplotlib|mpl)\.use\(.*\)|plt\.switch_backend\(.*\)")
 
 
 @dataclass
 class Program:
     imports: list[str]
     lines: list[tuple[Cell, str]]  # each cell with its source
-    files: dict[str, Path] = field(default_factory=dict)  # path as the code has it, to a copy on the host
+    base: str  # what the code puts before the path of an input: nothing, if it works inside the data folder
+    files: dict[str, Path] = field(default_factory=dict)  # path in the data folder, to a copy on the host
+    about: dict[str, str] = field(default_factory=dict)  # the same paths, to a few words on each
     missing: list[str] = field(default_factory=list)
 
+    @property
+    def sources(self) -> list[str]:
+        return [source for _, source in self.lines]
+
+    @property
+    def modules(self) -> set[str]:
+        """Those that the code imports, or that pandas imports for it."""
+        statements = [
+            *self.imports,
+            *(line for cell, _ in self.lines for line in cell.names.imports.values()),
+        ]
+        text = "\n".join(self.sources)
+        return {*map(_module, statements), *(module for sign, module in _IMPLIED.items() if sign in text)}
+
     def preamble(self) -> str:
-        options = ", ".join(f"{name!r}, {value!r}" for name, value in PANDAS_OPTIONS.items())
-        return "\n".join([*self.imports, "", f"pd.set_option({options})"])
+        options = (f"pd.options.{name} = {value!r}" for name, value in PANDAS_OPTIONS.items())
+        lines = [*self.imports, "", *options]
+        if "import polars as pl" in self.imports:
+            lines.append(
+                f"pl.Config({', '.join(f'{name}={value!r}' for name, value in POLARS_OPTIONS.items())});"
+            )
+        return "\n".join(lines)
 
 
 class Copies:
@@ -40,29 +67,32 @@ class Copies:
         self._store, self._inputs, self._secrets, self._folder = store, inputs, secrets, folder
         self._saved: dict[tuple[str, str], tuple[Path, str] | str] = {}
 
-    def program(self, cells: Sequence[Cell], everything: Sequence[Cell], whole: bool) -> Program:
-        """Slow. `whole` also repeats what failed statements did before they failed."""
-        program = Program([], [])
+    def program(
+        self, cells: Sequence[Cell], everything: Sequence[Cell], data_folder: str, trusting: bool
+    ) -> Program:
+        """Slow. With `trusting`, an input is not loaded again unless the code visibly changed it."""
+        uses_files = any(FILES in cell.names.reads or _FOLDERS.search(cell.whole_code) for cell in cells)
+        program = Program([], [], "" if uses_files else f"{data_folder}/")
         fresh: dict[str, str] = {}  # inputs that nothing has touched since they were loaded
         for cell in cells:
             if not cell.bound:
-                source = cell.whole_code if whole else cell.code
-                names = cell.names
-                fresh = (
-                    {} if whole else {k: v for k, v in fresh.items() if k not in names.binds | names.changes}
-                )
+                source = cell.code if cell.kind == "bash" else _tidied(cell.whole_code)
+                touched = cell.names.binds | cell.names.changes
+                fresh = {name: digest for name, digest in fresh.items() if trusting and name not in touched}
                 program.lines += [(cell, source)] * bool(source.strip())
             elif fresh.get(cell.bound.name) != cell.bound.digest:
                 name = cell.bound.name
                 fresh[name] = cell.bound.digest
                 saved = self._save(name, cell.bound.digest)
                 if isinstance(saved, str):
-                    program.missing.append(saved)
+                    program.missing += [saved] * (saved not in program.missing)
                     program.lines.append((cell, f"{name} = ...  # not included: give it its value here"))
                 else:
                     program.files[relative := f"inputs/{saved[0].name}"] = saved[0]
-                    program.lines.append((cell, f"{name} = {saved[1].format(path=repr(relative))}"))
-        if any(FILES in cell.names.reads or "uploads" in cell.code for cell in cells):
+                    program.about[relative] = cell.run.inputs[name].summary
+                    path = json.dumps(program.base + relative, ensure_ascii=False)
+                    program.lines.append((cell, f"{name} = {saved[1].format(path=path)}"))
+        if uses_files:
             self._add_attachments(program, everything)
         program.imports = _imports(program.lines, everything)
         return program
@@ -105,11 +135,30 @@ class Copies:
             return self._secrets.appear_in(content)
 
 
+def _tidied(code: str) -> str:
+    """Without the imports that the set-up cell has, and without a backend that would hide a notebook's figures."""
+    hoisted = {"import matplotlib", *USUAL_IMPORTS.values(), *_LOADER_IMPORTS.values()}
+    try:
+        statements = ast.parse(code).body
+    except (SyntaxError, ValueError):  # it has magics, and is left as it is
+        return code.strip()
+    lines = code.split("\n")
+    for number in sorted({node.lineno for node in statements}, reverse=True):
+        on_line = [node for node in statements if node.lineno <= number <= (node.end_lineno or 0)]
+        if all(
+            node.lineno == node.end_lineno
+            and ((text := ast.unparse(node)) in hoisted or _BACKEND.fullmatch(text))
+            for node in on_line
+        ):
+            del lines[number - 1]
+    return "\n".join(lines).strip()
+
+
 def _imports(lines: Sequence[tuple[Cell, str]], everything: Sequence[Cell]) -> list[str]:
     """What the code uses but no longer imports, since the cell that did was left out."""
-    known = (
-        _LOADER_IMPORTS | USUAL_IMPORTS | {k: v for cell in everything for k, v in cell.names.imports.items()}
-    )
+    known = _LOADER_IMPORTS | USUAL_IMPORTS
+    for cell in (*everything, *(cell for cell, _ in lines)):  # where they disagree, the kept cells decide
+        known |= cell.names.imports
     bound: set[str] = set()
     unbound = {"pd"}
     for cell, source in lines:
@@ -117,4 +166,8 @@ def _imports(lines: Sequence[tuple[Cell, str]], everything: Sequence[Cell]) -> l
             unbound |= analyse(source).reads - bound
             bound |= analyse(source).binds
     statements = {known[name] for name in unbound & known.keys()} | {USUAL_IMPORTS["pd"]}
-    return sorted(statements, key=lambda line: re.sub(r"^\w+ ", "", line))
+    return sorted(statements, key=lambda line: (_module(line) not in sys.stdlib_module_names, _module(line)))
+
+
+def _module(statement: str) -> str:
+    return re.split(r"[ .]", statement)[1]

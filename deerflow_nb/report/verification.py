@@ -1,17 +1,26 @@
 """Running a report's code in a clean sandbox, and comparing what comes out with what the run showed."""
 
+import asyncio
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import zip_longest
+from pathlib import Path
 
-from deerflow_nb.method.script import Cell
+from deerflow_nb.errors import SandboxError, TransferError
+from deerflow_nb.method.script import Cell, cause_of
 from deerflow_nb.outputs import Displayed, Output, Printed
 from deerflow_nb.report.program import Program
 from deerflow_nb.sandbox.protocol import Execution, Sandbox
 from deerflow_nb.state import RunState
+from deerflow_nb.store.blobs import Blobs, digest_of
 
+_PIECE_BYTES = 8 << 20
+# Workbooks, PDFs and the like hold the time of writing, so of those it is checked only that they are made.
+_SAME_BYTES = (".csv", ".tsv", ".txt", ".md", ".json", ".jsonl", ".parquet", ".npy", ".png")
 _VERSIONS = """
 import importlib.metadata as m, json, platform
 _packages = m.packages_distributions()
@@ -27,14 +36,11 @@ class Verdict:
     versions: dict[str, str] = field(default_factory=dict)
 
 
-async def verify(sandbox: Sandbox, program: Program, runs: Sequence[RunState]) -> Verdict:
+async def verify(sandbox: Sandbox, program: Program, runs: Sequence[RunState], blobs: Blobs) -> Verdict:
     verdict = Verdict(list(program.missing))
     for relative, source in program.files.items():
-        await sandbox.attach(
-            source,
-            relative.removeprefix("uploads/").replace("inputs/", ".inputs/", relative.startswith("inputs/")),
-        )
-    await sandbox.python(f"{program.preamble()}\n__import__('os').symlink('uploads/.inputs', 'inputs')")
+        await _place(sandbox, source, program.base + relative)
+    await sandbox.python(program.preamble())
     last_of = {cell.run.id: cell for cell, _ in program.lines}
     for cell, code in program.lines:
         done = await (sandbox.bash(code) if cell.kind == "bash" else sandbox.python(code))
@@ -45,36 +51,53 @@ async def verify(sandbox: Sandbox, program: Program, runs: Sequence[RunState]) -
         if not sandbox.alive:
             return verdict
         if cell is last_of[cell.run.id] and any(cell.run is run for run in runs):
-            returned = {name: variable.blob for name, variable in cell.run.variables.items() if variable.blob}
-            found = await sandbox.digests(returned)
-            verdict.differences += [
-                f"`{name}` came out differently." for name in found if found[name] != returned[name]
-            ]
-    verdict.versions = await _versions(sandbox, program)
+            verdict.differences += await _differing_results(sandbox, cell.run, blobs)
+    done = await sandbox.python(_VERSIONS.format(modules=sorted(program.modules)))
+    with suppress(ValueError, AttributeError):
+        verdict.versions = {
+            str(name): str(version) for name, version in json.loads(_printed(done.outputs)).items()
+        }
     return verdict
 
 
-async def _versions(sandbox: Sandbox, program: Program) -> dict[str, str]:
-    statements = [
-        *program.imports,
-        *(line for cell, _ in program.lines for line in cell.names.imports.values()),
+async def _place(sandbox: Sandbox, source: Path, path: str) -> None:
+    if path.startswith("uploads/"):
+        return await sandbox.attach(source, path.removeprefix("uploads/"))
+    with source.open("rb") as file:
+        while piece := await asyncio.to_thread(file.read, _PIECE_BYTES):
+            await sandbox.write_file(path, piece, append=True)
+
+
+async def _differing_results(sandbox: Sandbox, run: RunState, blobs: Blobs) -> list[str]:
+    """The variables and files that the run handed back."""
+
+    async def differs(what: str, blob: str, get: Callable[[Path], Awaitable[object]]) -> str:
+        with blobs.scratch() as scratch:
+            try:
+                await get(scratch)
+            except (SandboxError, TransferError):
+                return f"{what} was not made."
+            return f"{what} came out differently." * bool(
+                blob and await asyncio.to_thread(digest_of, scratch) != blob
+            )
+
+    found = [
+        await differs(f"`{name}`", variable.blob, partial(sandbox.fetch, name))
+        for name, variable in run.variables.items()
+        if variable.blob
     ]
-    modules = {re.split(r"[ .]", line)[1] for line in statements}
-    modules |= {"pyarrow"} if any(name.endswith(".parquet") for name in program.files) else set()
-    modules |= {"cloudpickle"} if any(name.endswith(".pkl") for name in program.files) else set()
-    modules |= {"matplotlib"} if any(".plot" in code for _, code in program.lines) else set()
-    done = await sandbox.python(_VERSIONS.format(modules=sorted(modules)))
-    try:
-        return {str(name): str(version) for name, version in json.loads(_printed(done.outputs)).items()}
-    except (ValueError, AttributeError):
-        return {}
+    for name, file in run.files.items():
+        if not file.note:  # one with a note is a variable that could only be pickled
+            blob = file.blob * name.lower().endswith(_SAME_BYTES)
+            found.append(await differs(f"outputs/{name}", blob, partial(sandbox.copy_out, f"outputs/{name}")))
+    return list(filter(None, found))
 
 
 def _difference(cell: Cell, done: Execution) -> str:
     recorded = cell.step.end if cell.step else None
     failed_before = bool(recorded and recorded.failure)
     if done.failure and not (failed_before and cell.kind == "bash"):
-        return f"failed: {done.failure.message.strip().splitlines()[-1]}"
+        return f"failed: {cause_of(done.failure)}"
     if not recorded or not recorded.ran_code:
         return ""
     before, now = _printed(recorded.outputs), _printed(done.outputs)

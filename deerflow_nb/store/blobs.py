@@ -81,9 +81,9 @@ class Blobs:
         scratch.replace(self.path(digest))
 
 
-def trim(stores: Iterable[Blobs], max_bytes: int) -> None:
-    """Remove the least recently used files until the rest fit."""
-    files, total = [], 0
+def trim(stores: Iterable[Blobs], max_bytes: int) -> bool:
+    """Remove the least recently used files until the rest fit. Returns whether any had to go."""
+    files, total, removed = [], 0, False
     for path in (path for store in stores for path in store.folder.iterdir()):
         with suppress(FileNotFoundError):
             files.append((path.stat(), path))
@@ -91,5 +91,7 @@ def trim(stores: Iterable[Blobs], max_bytes: int) -> None:
         being_written = path.suffix == ".part" and time.time() - stat.st_mtime < 3600
         if total + stat.st_size > max_bytes and not being_written:
             path.unlink(missing_ok=True)
+            removed = True
         else:
             total += stat.st_size
+    return removed

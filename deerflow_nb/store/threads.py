@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from deerflow_nb.store.database import Database
 
+SHARED_THREAD = "(shared)"  # stands for the thread of a run that came in someone else's file
+
 
 class Thread(NamedTuple):
     id: str
@@ -56,6 +58,32 @@ class Threads:
             "SELECT id FROM threads WHERE notebook = ? ORDER BY updated DESC", (notebook,)
         )
         return [thread_id for (thread_id,) in rows]
+
+    def beside(self, thread_id: str) -> list[str]:
+        """The threads of its notebook, less those whose cells have all been run again in a later one."""
+        thread = self.get(thread_id)
+        kept: dict[str, set[str]] = {}
+        for other in self.of_notebook(thread.notebook) if thread and thread.notebook else [thread_id]:
+            cells = self.cells(other)
+            if not any(cells <= later for later in kept.values()):
+                kept[other] = cells
+        return list(kept)[::-1]
+
+    def with_cell(self, cell: str) -> list[tuple[str, str]]:
+        """Each thread in which this cell has a turn, and that turn's run; the latest first."""
+        return self._db.execute("SELECT thread, run FROM turns WHERE cell = ? ORDER BY at DESC", (cell,))
+
+    def disown(self, thread_id: str) -> None:
+        self._db.execute("UPDATE threads SET notebook = '' WHERE id = ?", (thread_id,))
+
+    def cells(self, thread_id: str) -> set[str]:
+        return {turn.cell for turn in self.turns(thread_id)}
+
+    def copy_turns(self, source: str, target: str) -> None:
+        self._db.execute(
+            "INSERT OR IGNORE INTO turns SELECT ?, position, cell, run, at FROM turns WHERE thread = ?",
+            (target, source),
+        )
 
     def latest_in(self, folder: str) -> str | None:
         rows = self._db.execute(
