@@ -74,7 +74,8 @@ def _links_in(source: str, definitions: dict[str, Any]) -> list[Link]:
     _parser().inline.parse(source, _parser(), {**definitions, "spans": spans, "source": source}, [])
     spans.sort(key=lambda link: link.start)
     # What is left is plain text, where Jupyter turns a bare URL into a link too.
-    reached, bare = 0, []
+    bare: list[Link] = []
+    reached = 0
     for span in [*spans, Link(len(source), len(source), "#")]:
         bare += _bare(source, reached, max(reached, span.start))
         reached = max(reached, span.end)

@@ -82,7 +82,8 @@ def extract(html: bytes | str, url: str = "", content_type: str = "") -> Page:
     _keep_content(body)
     tables = _flatten_tables(tree, body)
     heading = body.query_selector("h1")
-    text = extract_plain_text(tree, list_bullets=False, alt_texts=False).replace("\f", " ")
+    text = extract_plain_text(tree, list_bullets=False, alt_texts=False)
+    text = re.sub(r"\f|\xa0(?![0-9]{3})", " ", text)  # a form feed would start a page; 1 000 stays one number
     return Page(_line(tree.title or (heading.text if heading else ""))[:300], text.strip(), links, tables)
 
 
