@@ -1,6 +1,7 @@
 """The methods of DeerFlow's own client, in its shapes, as views of the run log."""
 
 import datetime
+import itertools
 import queue
 import shutil
 from abc import ABC, abstractmethod
@@ -17,8 +18,13 @@ from deerflow_nb.errors import RunFailedError, UsageError
 from deerflow_nb.run import Run
 from deerflow_nb.store.home import Store
 
+MAX_GOAL_CHARS = 4000
 _OUR_KEYWORDS = {"model_name": "model", "thinking_enabled": "thinking", "subagent_enabled": "delegate"}
 _WITHOUT_EFFECT = ("plan_mode", "recursion_limit")  # the to-do list is always there; limits count turns
+
+
+class _NoSuchFileError(UsageError, FileNotFoundError):
+    """Code written for DeerFlow catches the second."""
 
 
 class DeerFlowMethods(ABC):
@@ -50,7 +56,9 @@ class DeerFlowMethods(ABC):
             recorded = iter(run.state.events)
             while not isinstance(event := next(recorded) if run.replayed else events.get(), ev.RunFinished):
                 yield from translator.translate(event)
-            yield translator.values([str(path) for path in _succeeded(run.wait()).files])
+            _succeeded(run.wait())
+            yield from translator.ending()
+            yield translator.values([str(path) for path in run.files])
             yield StreamEvent("end", {"usage": token_counts(run.usage)})
         finally:
             run.stop()
@@ -60,7 +68,7 @@ class DeerFlowMethods(ABC):
         models = list(config.settings.models)
         if (name := default_name(config)) and all(model.name != name for model in models):
             models.insert(0, ModelConfig(name, name))
-        return {"models": [_described(model) for model in models]}
+        return {"models": [_described(model) for model in models], "token_usage": {"enabled": True}}
 
     def get_model(self, name: str) -> Json | None:
         return next((model for model in self.list_models()["models"] if model["name"] == name), None)
@@ -87,6 +95,10 @@ class DeerFlowMethods(ABC):
 
     def set_goal(self, thread_id: str, goal: str) -> None:
         """The thread's runs go on until a judge model finds this met."""
+        if not isinstance(goal, str) or not 0 < len(goal.strip()) <= MAX_GOAL_CHARS:
+            raise UsageError(
+                f"A goal is text of 1 to {MAX_GOAL_CHARS:,} characters. Say what must become true."
+            )
         self.store.threads.ensure(thread_id, str(Path.cwd().resolve()))
         self.store.threads.set_goal(thread_id, goal)
 
@@ -97,16 +109,28 @@ class DeerFlowMethods(ABC):
         """Every later run of the thread gets these files."""
         paths = [Path(file).expanduser() for file in ([files] if isinstance(files, str | Path) else files)]
         if missing := [path for path in paths if not path.is_file()]:
-            raise UsageError(f"{missing[0]} is not a file. Check the path.")
-        if len({path.name for path in paths}) < len(paths):
-            raise UsageError("Two of the files have the same name. Rename one.")
-        self._shelf(thread_id).mkdir(parents=True, exist_ok=True)
-        copies = [Path(shutil.copyfile(path, self._shelf(thread_id) / path.name)) for path in paths]
-        return {
-            "success": True,
-            "files": list(map(_upload, copies)),
-            "message": f"Uploaded {len(copies)} file(s)",
-        }
+            raise _NoSuchFileError(f"{missing[0]} is not a file. Check the path.")
+        shelf = self._shelf(thread_id)
+        for folder in (shelf.parent, shelf):
+            folder.mkdir(mode=0o700, exist_ok=True)
+        uploaded: dict[str, Json] = {}
+        for path in paths:
+            names = (
+                f"{path.stem}_{number}{path.suffix}" if number else path.name for number in itertools.count()
+            )
+            copy = shelf / next(name for name in names if name not in uploaded)
+            try:
+                copy.touch(mode=0o600)
+                if not copy.samefile(path):
+                    shutil.copyfile(path, copy)
+            except OSError as error:
+                copy.unlink(missing_ok=True)
+                raise UsageError(f"Cannot upload {path}: {error.strerror}. Check its permissions.") from None
+            uploaded[copy.name] = _upload(copy) | (
+                {"original_filename": path.name} if copy.name != path.name else {}
+            )
+        message = f"Successfully uploaded {len(uploaded)} file(s)"
+        return {"success": True, "files": list(uploaded.values()), "message": message}
 
     def list_uploads(self, thread_id: str) -> Json:
         files = [_upload(path) for path in sorted(self._shelf(thread_id).glob("*"))]
@@ -140,4 +164,5 @@ def _upload(path: Path) -> Json:
         "size": path.stat().st_size,
         "path": str(path),
         "virtual_path": f"uploads/{path.name}",
+        "artifact_url": path.absolute().as_uri(),
     }

@@ -66,14 +66,26 @@ class Translator:
         if isinstance(event, ev.Replied | ev.RequestFailed | ev.StepFinished):
             self._number, self._streamed = self._number + 1, False
 
+    def ending(self) -> Iterator[StreamEvent]:
+        state = self._run.state
+        for agent in state.subagents:
+            if not agent.ended:
+                yield StreamEvent(
+                    "custom", {"type": "task_cancelled", "task_id": agent.call, "error": self._run.error}
+                )
+        # A partial answer, or one joined from several replies, is no message so far.
+        answer, last = state.answer or self._run.error, self._messages[-1]
+        if last["type"] != "ai" or last["content"].strip() != answer:
+            self._messages.append({"type": "ai", "id": f"{state.id}-answer", "content": answer})
+            yield StreamEvent("messages-tuple", self._messages[-1])
+
     def _of_subagent(self, event: ev.Event) -> Iterator[Json]:
         agent = self._run.state.agents[event.agent]
         task = {"task_id": agent.call}
         if not agent.call:
             return
         if isinstance(event, ev.AgentStarted):
-            model = self._run._client.config.settings.roles.get(agent.kind, self._run.state.start.model)
-            yield {"type": "task_started", "description": agent.label, "model_name": model} | task
+            yield {"type": "task_started", "description": agent.label, "model_name": event.model} | task
         elif isinstance(event, ev.Replied):
             count = 1 + sum(isinstance(m, ev.Replied) and m.at < event.at for m in list(agent.messages))
             progress = {"message_index": count, "total_messages": count, "usage": token_counts(event.usage)}

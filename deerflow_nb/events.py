@@ -99,7 +99,8 @@ class AgentQueued(Base, frozen=True):
 
 
 class AgentStarted(Base, frozen=True):
-    pass
+    model: str = ""
+    opaque: bool = False  # the user's own graph, whose steps are not in the log
 
 
 class AgentFinished(Base, frozen=True):

@@ -30,10 +30,11 @@ def launch(
         raise UsageError(
             f"Run {run.id} is still going, here or in another kernel. Wait for it, or stop it there."
         )
+    was_limited = log.state.status == "limit"
     if resumed:
         log.emit(resumed)
     run.attended, run.unisolated = attended, config.settings.sandbox.backend == "unsafe-host"
-    context = RunContext(config, store, log, run.history, run._inputs, team, attended)
+    context = RunContext(config, store, log, run.history, run._inputs, team, attended, was_limited)
 
     async def supervise() -> None:
         try:

@@ -76,8 +76,11 @@ class Agent:
     turns: int = 0
     usage: ev.Usage = field(default_factory=ev.Usage)
 
-    def times_told(self, reason: str) -> int:
-        return sum(isinstance(message, ev.Told) and message.reason == reason for message in self.messages)
+    def told(self, reason: str, since: float = 0) -> list[ev.Told]:
+        return [m for m in self.messages if isinstance(m, ev.Told) and m.reason == reason and m.at >= since]
+
+    def times_told(self, reason: str, since: float = 0) -> int:
+        return len(self.told(reason, since))
 
 
 @dataclass
@@ -103,6 +106,7 @@ class RunState:
     turns: int = 0
     known_cost: float = 0.0  # of the replies that have a price
     allowances: int = 1  # how many times over the default limits may be spent
+    resumed: float = 0.0  # when it last was
 
     @classmethod
     def fold(cls, run_id: str, events: Iterable[ev.Event]) -> "RunState":
@@ -140,8 +144,10 @@ class RunState:
     @property
     def saw_the_world(self) -> bool:
         """Whether it read anything that can change unnoticed: the network, or a tool beyond the sandbox."""
-        return self.start.options.network or any(
-            step.call.name not in CLOSED_TOOLS for step in self.steps.values() if step.succeeded
+        return (
+            self.start.options.network
+            or any(step.call.name not in CLOSED_TOOLS for step in self.steps.values() if step.succeeded)
+            or any(isinstance(event, ev.AgentStarted) and event.opaque for event in self.events)
         )
 
     def apply(self, event: ev.Event) -> None:
@@ -213,7 +219,9 @@ class RunState:
             case ev.Noted():
                 self.notes.append(event)
             case ev.RunResumed():
-                self.end, self.questions = None, {}
+                self.end, self.questions, self.resumed = None, {}, event.at
+                for agent in self.subagents:
+                    agent.status = agent.status if agent.ended else "queued"
                 if event.budget:
                     self.start = replace(self.start, options=replace(self.start.options, budget=event.budget))
             case ev.RunFinished():

@@ -1,6 +1,7 @@
 """Carrying out the tool calls of one reply. Whatever goes wrong in a call is that call's result."""
 
 import asyncio
+import zlib
 from contextlib import suppress
 from itertools import groupby, islice
 
@@ -10,6 +11,7 @@ from deerflow_nb.agent.sizes import clip
 from deerflow_nb.agent.tools.base import Job, Outcome, Refused
 from deerflow_nb.errors import DeerFlowError, SandboxError
 from deerflow_nb.outputs import Failure, Printed
+from deerflow_nb.sandbox.frames import MAX_TEXT_CHARACTERS
 
 MAX_RESULT_BYTES = 12_000
 REPEAT_WINDOW, REPEATS_TO_WARN, REPEATS_TO_STOP = 40, 2, 5
@@ -52,7 +54,7 @@ async def step(agent: AgentContext, call: ev.ToolCall) -> None:
                 )
             )
         raise
-    text = await _shortened(agent, call, outcome.text)
+    text = await _shortened(agent, call, outcome)
     repeats = _repeats(agent, call, text) if agent.models else 0
     news, agent.interpreter.news = agent.interpreter.news, []
     text = "\n\n".join([*news, text, *[prompt("repeating")] * (repeats >= REPEATS_TO_WARN)])
@@ -73,7 +75,8 @@ async def _outcome(job: Job) -> Outcome:
         if call.name not in agent.tools:
             names = ", ".join(name for name, tool in agent.tools.items() if tool.advertised)
             raise Refused(f"There is no tool `{call.name}`. The tools are: {names}.")
-        if agent.models and agent.run.options.plan and not agent.run.lead.state.times_told("plan approved"):
+        planning = agent.run.options.plan and not agent.run.lead.state.times_told("plan approved")
+        if planning and agent.models and call.name != "ask_clarification":
             raise Refused(prompt("plan"))
         return await agent.tools[call.name](job)
     except RunEnded:
@@ -90,33 +93,43 @@ async def _outcome(job: Job) -> Outcome:
         return Outcome(message, failure=Failure(name, message))
 
 
-async def _shortened(agent: AgentContext, call: ev.ToolCall, text: str) -> str:
+async def _shortened(agent: AgentContext, call: ev.ToolCall, outcome: Outcome) -> str:
+    text, encoded = outcome.text, outcome.text.encode(errors="replace")
     room = min([MAX_RESULT_BYTES, *(model.context_window // 2 for model in agent.models)])
-    if len(text) <= room:
+    if len(encoded) <= room or call.name == "read_file":  # which gives a page at a time
         return text
-    path, note = f"workspace/results/{len(agent.run.state.events)}-{agent.run.state.id}.txt", ""
+    # Named by content, so that a repeated result still looks the same.
+    path, note = f"workspace/results/{zlib.crc32(encoded):08x}.txt", ""
     with suppress(SandboxError):
-        await (await agent.interpreter.sandbox()).write_file(path, text.encode(errors="replace"))
+        await (await agent.interpreter.sandbox()).write_file(path, encoded)
         note = f"; all of it is in {path}"
+        if sum(len(item.text) for item in outcome.outputs if isinstance(item, Printed)) > MAX_TEXT_CHARACTERS:
+            note = (
+                f". Only the first and last {MAX_TEXT_CHARACTERS // 2:,} characters printed were kept, in {path}. "
+                "To keep more, have the code write a file"
+            )
     return clip(text, room if call.name == "task" else room // 3, note)
 
 
 def _repeats(agent: AgentContext, call: ev.ToolCall, result: str) -> int:
-    """How often this call has lately given this result, with nothing new in between."""
+    """In how many recent replies this call gave this result, with nothing new in between."""
     steps, count = agent.run.state.steps, 1
-    recent = [
-        m for m in islice(reversed(agent.state.messages), REPEAT_WINDOW) if isinstance(m, ev.StepFinished)
-    ]
+    recent: list[list[ev.StepFinished]] = [[]]  # by reply, latest first
+    for message in islice(reversed(agent.state.messages), REPEAT_WINDOW):
+        if isinstance(message, ev.Replied):
+            recent.append([])
+        elif isinstance(message, ev.StepFinished) and message.at > agent.run.state.resumed:
+            recent[-1].append(message)
 
     def signature(made: ev.ToolCall, text: str) -> tuple[object, ...]:
         arguments = {key: value for key, value in made.arguments.items() if key != "description"}
         return made.name, arguments, text.removesuffix(prompt("repeating")).rstrip()
 
     this = signature(call, result)
-    earlier = [signature(steps[message.call].call, message.result) for message in recent]
-    for index, other in enumerate(earlier):
-        if other == this:
-            count += 1
-        elif other not in earlier[index + 1 :]:
+    replies = [[signature(steps[end.call].call, end.result) for end in ends] for ends in recent]
+    for index, made in enumerate(replies):
+        count += bool(index) and this in made  # like calls in one reply are a fan-out, not a loop
+        older = [other for reply in replies[index + 1 :] for other in reply]
+        if any(other != this and other not in older for other in made):
             break
     return count

@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import zlib
 from dataclasses import replace as with_fields
 
 from msgspec.structs import replace
@@ -14,10 +15,10 @@ from deerflow_nb.conversation import conversation
 from deerflow_nb.models.assembly import new_call_id
 from deerflow_nb.models.protocol import ChatModel, Fault, Header
 from deerflow_nb.models.wire import chat_messages
-from deerflow_nb.store.threads import new_id
 
 ATTEMPTS = 8
 FEW_ATTEMPTS = 3  # when there is a fallback, or the endpoint has never answered
+EMPTY_REPLIES = 4  # each is billed
 FIRST_WAIT, LONGEST_WAIT = 0.25, 30.0
 LONGEST_NAMED_WAIT = 300.0
 COMPACT_AT = 0.75  # of the context; the rest is room for the reply
@@ -36,13 +37,20 @@ async def next_reply(agent: AgentContext) -> ev.Replied:
 
 async def consult(agent: AgentContext, role: str, instructions: str, text: str) -> str:
     """One question to the role's model, outside the agent's conversation but in the log and the budget."""
-    run, helper_id = agent.run, f"{role}-{new_id()}"
+    run = agent.run
+    # Named after the question, so that a resumed run finds the reply that it has already paid for.
+    asked = f"{agent.id} {len(agent.state.messages)} {text}".encode(errors="replace")
+    helper_id = f"{role}-{zlib.crc32(asked):08x}"
+    if (known := run.state.agents.get(helper_id)) and known.last_reply:
+        return known.last_reply.text
     models = await run.models_for(role)
     helper = with_fields(
         agent, id=helper_id, models=models, instructions=instructions, tools={}, compacts=False
     )
-    run.emit(ev.AgentQueued(role, role, agent=helper_id))
-    helper.tell(text, "prompt")
+    if not known:
+        run.emit(ev.AgentQueued(role, role, agent=helper_id))
+    if not helper.state.messages:
+        helper.tell(text, "prompt")
     return (await next_reply(helper)).text
 
 
@@ -56,14 +64,17 @@ def header_for(agent: AgentContext, model: ChatModel) -> Header:
 async def _with_retries(agent: AgentContext, model: ChatModel) -> ev.Replied:
     from deerflow_nb.agent.compaction import compact
 
-    run = agent.run
+    run, empty = agent.run, 0
     for attempt in range(1, ATTEMPTS + 1):
         try:
             return await _request(agent, model)
         except Fault as fault:
             run.emit(ev.RequestFailed(str(fault), fault.usage, agent=agent.id))
             impatient = len(agent.models) > 1 or (fault.unreachable and not run.state.turns)
-            hopeless = fault.remedy == "none" or (fault.wait or 0) > LONGEST_NAMED_WAIT
+            empty += fault.remedy == "nudge"
+            hopeless = (
+                fault.remedy == "none" or (fault.wait or 0) > LONGEST_NAMED_WAIT or empty >= EMPTY_REPLIES
+            )
             if hopeless or attempt >= (FEW_ATTEMPTS if impatient else ATTEMPTS):
                 raise
             if fault.remedy == "compact":
@@ -71,6 +82,10 @@ async def _with_retries(agent: AgentContext, model: ChatModel) -> ev.Replied:
                     raise
                 await compact(agent, overflowed=True)
                 continue
+            if (
+                fault.remedy == "nudge" and empty == 2
+            ):  # at temperature 0 the same request gets the same reply
+                agent.tell(prompt("empty"), "empty")
             backoff = min(LONGEST_WAIT, FIRST_WAIT * 2 ** (attempt - 1)) * random.uniform(0.5, 1)
             run.emit(ev.Progressed(f"Retrying `{model.name}` (attempt {attempt + 1})"))
             await asyncio.sleep(backoff if fault.wait is None else fault.wait)

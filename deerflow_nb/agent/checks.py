@@ -9,31 +9,22 @@ from deerflow_nb import events as ev
 from deerflow_nb.agent.calling import consult
 from deerflow_nb.agent.compaction import transcript
 from deerflow_nb.agent.context import AgentContext, RunEnded, prompt
+from deerflow_nb.agent.limits import wrapping_up
+from deerflow_nb.agent.partial import answer_of
 from deerflow_nb.agent.sizes import clip
 from deerflow_nb.conversation import conversation
 from deerflow_nb.evidence.tracing import trace_numbers
-from deerflow_nb.state import Agent
 from deerflow_nb.store.threads import new_id
 
 Objection = tuple[str, str]  # what the agent is told, and why
 
 MAX_CONTINUATIONS = 8
-_THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
-
-
-def answer_of(agent: Agent) -> str:
-    """The last reply, joined to those before it that the length limit cut."""
-    parts: list[str] = []
-    for message in reversed(agent.messages):
-        if isinstance(message, ev.Replied):
-            if message.calls or (parts and not message.cut):
-                break
-            parts.insert(0, message.text)
-    return _THINKING.sub("", "".join(parts)).strip()
 
 
 async def objection(agent: AgentContext) -> Objection | None:
-    checks = (_cut, _plan, _outputs, _goal, _review, _numbers) if agent.id == ev.LEAD else (_cut,)
+    checks = [_cut]
+    if agent.id == ev.LEAD:
+        checks += [_plan] if wrapping_up(agent) else [_plan, _outputs, _goal, _review, _numbers]
     for check in checks:
         if found := await check(agent):
             return found
@@ -43,7 +34,7 @@ async def objection(agent: AgentContext) -> Objection | None:
 async def _cut(agent: AgentContext) -> Objection | None:
     if not (agent.state.last_reply and agent.state.last_reply.cut):
         return None
-    if agent.state.times_told("cut") >= MAX_CONTINUATIONS:
+    if agent.state.times_told("cut", agent.run.state.resumed) >= MAX_CONTINUATIONS:
         raise RunEnded("limit", "The reply kept reaching the model's length limit. Raise its max_tokens.")
     return prompt("cut"), "cut"
 
@@ -77,7 +68,8 @@ class _Judgement(msgspec.Struct):
 
 async def _goal(agent: AgentContext) -> Objection | None:
     run = agent.run
-    if not (goal := run.state.start.goal):
+    goal, thread = run.state.start.goal, run.store.threads.get(run.state.start.thread)
+    if not goal or not thread or thread.goal != goal:  # met already, or the user has withdrawn it
         return None
     [judge, *_] = await run.models_for("judge")
     record = clip(
@@ -91,11 +83,11 @@ async def _goal(agent: AgentContext) -> Objection | None:
     except msgspec.DecodeError:
         verdict = _Judgement(False, "The judge gave no clear verdict.")
     if verdict.satisfied:
-        if (thread := run.store.threads.get(run.state.start.thread)) and thread.goal:
+        if (thread := run.store.threads.get(thread.id)) and thread.goal == goal:
             run.store.threads.set_goal(thread.id, "")
-            run.emit(ev.Noted(f"The goal is met: {goal}"))
+        run.emit(ev.Noted(f"The goal is met: {goal}"))
         return None
-    rounds = [m.at for m in agent.state.messages if isinstance(m, ev.Told) and m.reason == "goal"]
+    rounds = [told.at for told in agent.state.told("goal", run.state.resumed)]
     stalled = len(rounds) >= 2 and not any(step.started > rounds[-2] for step in run.state.steps.values())
     if stalled or len(rounds) >= run.settings.limits.goal_rounds:
         raise RunEnded("limit", f"The goal is not met after {len(rounds) + 1} rounds. {verdict.reason}")
@@ -118,19 +110,14 @@ async def _review(agent: AgentContext) -> Objection | None:
     critic = await delegate(run, f"review-{revisions + 1}", "critic", "Review the draft", request)
     verdict = critic.result
     if critic.status != "completed":
-        _warn_once(agent, f"The answer was not reviewed. {verdict}")
+        run.warn(f"The answer was not reviewed. {verdict}")
     elif re.match(r"\W*APPROVE", verdict, re.IGNORECASE):
         pass
     elif revisions < run.settings.limits.revisions:
         return prompt("revise", verdict=verdict), "revise"
     else:
-        _warn_once(agent, f"After {revisions} revisions the critic still objects: {clip(verdict, 1200)}")
+        run.warn(f"After {revisions} revisions the critic still objects: {clip(verdict, 1200)}")
     return None
-
-
-def _warn_once(agent: AgentContext, text: str) -> None:
-    if all(note.text != text for note in agent.run.state.notes):
-        agent.run.emit(ev.Noted(text, "warning"))
 
 
 async def _numbers(agent: AgentContext) -> Objection | None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from deerflow_nb import events as ev
+from deerflow_nb.agent.clocks import Clocks
 from deerflow_nb.agent.interpreter import Interpreter
 from deerflow_nb.config.load import Config
 from deerflow_nb.config.models import resolve
@@ -53,11 +54,15 @@ class RunContext:
     inputs: Inputs
     team: "Team"
     attended: bool  # someone can answer questions
+    may_go_on: bool = False  # resuming a run that met a limit is the answer to "go on?"
     call_ids: set[str] = field(default_factory=set)
     reserved: ev.Usage = field(default_factory=ev.Usage)  # by requests in flight
+    in_flight: int = 0
+    clocks: Clocks = field(default_factory=Clocks)
     spent: RunEnded | None = None  # once one agent meets a limit, all have
     deciding: asyncio.Lock = field(default_factory=asyncio.Lock)
     installing: asyncio.Lock = field(default_factory=asyncio.Lock)
+    refused: set[str] = field(default_factory=set)  # questions not to put again
     lead: "AgentContext" = field(init=False)
     _replies: dict[str, "asyncio.Future[str | None]"] = field(default_factory=dict)
     _copies: dict[str, "asyncio.Task[Path]"] = field(default_factory=dict)
@@ -111,11 +116,16 @@ class RunContext:
         self.emit(question)
         reply: str | None = None
         try:
-            reply = await waiting
+            with self.clocks.paused():
+                reply = await waiting
             return reply
         finally:
             del self._replies[question.id]
             self.emit(ev.Answered(question.id, reply))
+
+    def warn(self, text: str) -> None:
+        if all(note.text != text for note in self.state.notes):
+            self.emit(ev.Noted(text, "warning"))
 
     async def approved(self, text: str, agent: str = ev.LEAD) -> bool:
         return await self.ask(ev.Asked(new_id(), "approval", text, agent=agent)) is not None

@@ -10,7 +10,7 @@ from deerflow_nb.agent.acting import act, pending_calls
 from deerflow_nb.agent.calling import next_reply
 from deerflow_nb.agent.checks import objection
 from deerflow_nb.agent.context import AgentContext
-from deerflow_nb.agent.limits import warn_when_near
+from deerflow_nb.agent.limits import lift_warning, warn_when_near
 
 Node = Literal["think", "act", "check"]
 
@@ -62,5 +62,6 @@ GRAPH = _builder.compile(checkpointer=False, name="deerflow")
 
 
 async def work(agent: AgentContext) -> None:
+    lift_warning(agent)
     # Limits count model turns and end in a partial answer; LangGraph's own would end in an error.
     await GRAPH.ainvoke({"next": _next(agent)}, {"recursion_limit": 10**9}, context=agent)

@@ -71,9 +71,8 @@ async def collect_variables(lead: AgentContext, answer: str) -> list[str]:
 
 async def collect_files(lead: AgentContext) -> None:
     run, interpreter = lead.run, lead.interpreter
-    if (
-        not any(step.end for step in run.state.steps.values() if step.call.name != "task")
-        or not interpreter.ready
+    if not any(step.end for step in run.state.steps.values() if step.call.name != "task") or not (
+        interpreter.ready or interpreter.used
     ):
         return
     sandbox = await interpreter.sandbox()

@@ -33,7 +33,8 @@ class Interpreter:
 
     @property
     def used(self) -> bool:
-        return self._current is not None
+        """Whether this run has had the session do anything, before or after it was resumed."""
+        return self._current is not None or bool(self._earlier)
 
     @property
     def ready(self) -> bool:

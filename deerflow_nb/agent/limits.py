@@ -20,31 +20,54 @@ def require_price(model: ChatModel, budget: Budget | None) -> None:
         )
 
 
+async def require_prices(lead: AgentContext) -> None:
+    """Of every model that the run may come to use, so that it is refused before anything is spent."""
+    run, models = lead.run, list(lead.models)
+    if not (run.options.budget and run.options.budget.usd):
+        return
+    own = {name: member.config.model for name, member in run.team.members.items() if member.config.model}
+    for role, name in (run.settings.roles | own).items():
+        models += await run.models_for(role, name) if role != ev.LEAD else ()
+    for model in models:
+        require_price(model, run.options.budget)
+
+
 @asynccontextmanager
 async def admitted(agent: AgentContext, model: ChatModel, tokens: int) -> AsyncIterator[None]:
     """Lets a request of this size go only if it fits beside those already made and in flight."""
     run = agent.run
+    if run.state.end:  # compacting by hand is no part of the run that it is logged in
+        yield
+        return
     require_price(model, run.options.budget)
-    if agent.max_turns and agent.state.turns >= agent.max_turns:
-        raise RunEnded("limit", f"It reached its limit of {agent.max_turns} model turns.")
+    check_turns(agent.state.turns, agent.max_turns)
     request = ev.Usage(tokens, cost=_input_cost(agent, model, tokens))
     await make_room(run, request)
     run.reserved += request
+    run.in_flight += 1
     try:
         yield
     finally:
         run.reserved += ev.Usage(-tokens, cost=-(request.cost or 0))
+        run.in_flight -= 1
+
+
+def check_turns(turns: int, most: int | None) -> None:
+    if most and turns >= most:
+        raise RunEnded("limit", f"It reached its limit of {most} model turns.")
 
 
 async def make_room(run: RunContext, request: ev.Usage) -> None:
     async with run.deciding:
         while not run.spent and (limit := _passed(run, request)):
             name, is_budget = limit
-            if not is_budget and await run.approved(f"This run has reached {name}. Go on for as much again?"):
+            question = f"This run has reached {name}. Go on for as much again?"
+            if not is_budget and (run.may_go_on or await run.approved(question)):
                 run.emit(ev.LimitsRaised())
             else:
-                fix = "a larger --budget" if is_budget else "--budget or `limits` in deerflow.yaml"
-                run.spent = RunEnded("limit", f"Stopped at {name}. To go further, use {fix}.")
+                fix = "with a larger --budget" if is_budget else "it, or raise `limits` in deerflow.yaml"
+                run.spent = RunEnded("limit", f"Stopped at {name}. To go further, `resume` {fix}.")
+        run.may_go_on = False
         if run.spent:
             raise RunEnded(run.spent.status, str(run.spent))
 
@@ -52,16 +75,23 @@ async def make_room(run: RunContext, request: ev.Usage) -> None:
 def warn_when_near(agent: AgentContext) -> None:
     """Give the model the chance to end with an answer of its own."""
     state, budget = agent.run.state, agent.run.options.budget
-    if not budget or not agent.state.turns or agent.state.times_told("budget"):
+    if not budget or not agent.state.last_reply or wrapping_up(agent):
         return
-    elapsed = state.events[-1].at - state.start.at
-    used = (
-        (state.usage.cost or 0, budget.usd),
-        (state.usage.total_tokens, budget.tokens),
-        (elapsed, budget.seconds),
-    )
+    soon = state.usage + agent.state.last_reply.usage  # the next request is at least as large as the last
+    elapsed = state.events[-1].at - (state.resumed or state.start.at)
+    used = ((soon.cost or 0, budget.usd), (soon.total_tokens, budget.tokens), (elapsed, budget.seconds))
     if any(limit and amount >= WARN_AT * limit for amount, limit in used):
         agent.tell(prompt("wrap_up"), "budget")
+
+
+def wrapping_up(agent: AgentContext) -> bool:
+    return bool(agent.state.times_told("budget", agent.run.state.resumed))
+
+
+def lift_warning(agent: AgentContext) -> None:
+    """An agent that was told to wrap up before the run was resumed would otherwise still do so."""
+    if agent.state.times_told("budget") and not agent.state.times_told("go on", agent.run.state.resumed):
+        agent.tell(prompt("go_on"), "go on")
 
 
 def _input_cost(agent: AgentContext, model: ChatModel, tokens: int) -> float:
@@ -80,7 +110,7 @@ def _passed(run: RunContext, request: ev.Usage) -> tuple[str, bool] | None:
     if budget.tokens and tokens > budget.tokens:
         return f"the budget of {budget.tokens:,} tokens", True
     times = state.allowances
-    if state.turns >= limits.turns * times:
+    if state.turns + run.in_flight >= limits.turns * times:
         return f"{limits.turns * times:,} model turns", False
     if budget.usd or budget.tokens:
         return None

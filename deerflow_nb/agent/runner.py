@@ -9,8 +9,8 @@ from deerflow_nb import events as ev
 from deerflow_nb.agent import briefing, harvest
 from deerflow_nb.agent.context import AgentContext, RunContext, RunEnded, prompt
 from deerflow_nb.agent.interpreter import Interpreter
-from deerflow_nb.agent.limits import require_price
-from deerflow_nb.agent.partial import partial_answer
+from deerflow_nb.agent.limits import require_prices, wrapping_up
+from deerflow_nb.agent.partial import answer_of, partial_answer
 from deerflow_nb.agent.team import LEAD_ONLY
 from deerflow_nb.errors import DeerFlowError
 from deerflow_nb.evidence.tracing import trace_numbers
@@ -34,9 +34,12 @@ async def execute(run: RunContext, attachments: Sequence[Attachment], work: Work
         ending = await _finished(lead, attachments, work)
     except (Exception, asyncio.CancelledError) as error:
         ending = await _ended_early(lead, error)
-    await lead.interpreter.abandon()
-    run.emit(ending)
-    await workspaces.give_back(workspace)
+    try:
+        with suppress(asyncio.CancelledError):  # too late to stop
+            await lead.interpreter.abandon()
+        run.emit(ending)
+    finally:
+        await asyncio.shield(workspaces.give_back(workspace))
 
 
 async def _finished(lead: AgentContext, attachments: Sequence[Attachment], work: Work) -> ev.RunFinished:
@@ -56,6 +59,9 @@ async def _finished(lead: AgentContext, attachments: Sequence[Attachment], work:
     await harvest.collect_files(lead)
     await harvest.fingerprint(lead)
     claims = await asyncio.to_thread(trace_numbers, answer, run.state, run.history)
+    if wrapping_up(lead):
+        error = "Wrapped up early, near the budget. To go further, `resume` with a larger --budget."
+        return ev.RunFinished("limit", answer, error, claims)
     if missing:
         names = ", ".join(f"`{name}`" for name in missing)
         error = f"The run did not make {names}. Say in the question what that should hold."
@@ -79,7 +85,7 @@ async def _ended_early(lead: AgentContext, error: BaseException) -> ev.RunFinish
             async with asyncio.timeout(SALVAGE_SECONDS if status == "stopped" else 60):
                 await harvest.collect_files(lead)
                 await harvest.collect_variables(lead, "")
-    written, account = partial_answer(run.state)
+    written, account = partial_answer(run.state, status)
     claims = trace_numbers(written, run.state, run.history)
     return ev.RunFinished(status, "\n\n".join(filter(None, [written, account])), reason, claims)
 
@@ -88,17 +94,16 @@ async def answer_question(lead: AgentContext) -> str:
     """The usual work: the agent loop."""
     run = lead.run
     lead.models = await run.models_for(ev.LEAD)
-    for model in lead.models:
-        require_price(model, run.options.budget)
+    await require_prices(lead)
     await asyncio.to_thread(load_agent)
-    from deerflow_nb.agent import checks, delegation, graph
+    from deerflow_nb.agent import delegation, graph
 
     delegating = {"task": delegation.task_tool(run.team)} if run.options.delegate else {}
     lead.tools = run.team.tools | LEAD_ONLY | delegating
     if not lead.state.messages:
         run.emit(await briefing.for_lead(run))
     await graph.work(lead)
-    return checks.answer_of(lead.state)
+    return answer_of(lead.state)
 
 
 def load_agent() -> None:

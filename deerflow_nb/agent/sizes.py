@@ -19,9 +19,13 @@ def size_of(entry: Entry) -> int:
     return len(entry.result.encode()) + 20 + IMAGE_BYTES * figures
 
 
+def header_size(header: Header) -> int:
+    return len(header.system) + len(ev.encode(header.tools))
+
+
 def tokens_of(header: Header, entries: Sequence[Entry]) -> int:
     sizes = [size_of(entry) for entry in entries]
-    total = len(header.system) + len(ev.encode(header.tools)) + sum(sizes)
+    total = header_size(header) + sum(sizes)
     first = entries[0]
     compacted_at = first.at if isinstance(first, ev.Told) and first.reason == SUMMARY else 0
     for index in reversed(range(len(entries))):

@@ -1,5 +1,6 @@
 """Who can be asked for help, and with which tools."""
 
+import difflib
 import pkgutil
 import re
 from collections.abc import Callable, Mapping
@@ -15,6 +16,7 @@ from deerflow_nb.agent.tools.functions import function_tool
 from deerflow_nb.config.settings import Settings, SubagentConfig
 from deerflow_nb.errors import ConfigError
 
+ROLES = ("lead", "summary", "judge", "memory")
 BUILT_IN = ("researcher", "coder", "reporter", "critic", "general-purpose")
 _WORKING = [
     tool(code.python),
@@ -66,6 +68,10 @@ def assemble(
                 f"Sub-agent `{name}` lists unknown tools: {', '.join(sorted(unknown))}. "
                 f"Choose from: {', '.join(team.tools)}."
             )
+    roles = [*ROLES, *team.members]
+    for role in settings.roles.keys() - roles:  # it may be a sub-agent that only another client adds
+        if near := difflib.get_close_matches(role, roles, 1, cutoff=0.8):
+            raise ConfigError(f"`roles` names `{role}`, which is no role. Did you mean `{near[0]}`?")
     return team
 
 

@@ -17,11 +17,23 @@ _OPENAI_STYLE = {
 }
 _ONLY_IN_DEERFLOW = {"config_version", "tool_groups", "summarization", "log_level", "loop_detection"}
 _SUBAGENT_KEYS = {"description", "system_prompt", "tools", "model", "max_turns", "timeout_seconds"}
+_SHARED_TOOLS = ["bash", "read_file", "write_file", "str_replace", "web_search", "web_fetch"]
+_PRICES = {
+    "input_per_million": "input",
+    "output_per_million": "output",
+    "input_cache_hit_per_million": "cached_input",
+}
 
 
 def recognises(raw: dict[str, Any]) -> bool:
-    sandbox = raw.get("sandbox")
-    return bool(_ONLY_IN_DEERFLOW & raw.keys()) or (isinstance(sandbox, dict) and "use" in sandbox)
+    listed = [entry for key in ("models", "tools") if isinstance(raw.get(key), list) for entry in raw[key]]
+    uses = [str(entry.get("use")) for entry in (raw.get("sandbox"), *listed) if isinstance(entry, dict)]
+    has_provider = isinstance(raw.get("sandbox"), dict) and "use" in raw["sandbox"]
+    return (
+        bool(_ONLY_IN_DEERFLOW & raw.keys())
+        or has_provider
+        or any(use.startswith("deerflow.") for use in uses)
+    )
 
 
 def translate(raw: dict[str, Any]) -> tuple[dict[str, Any], tuple[str, ...]]:
@@ -64,26 +76,50 @@ def _model(entry: Any, unused: list[str]) -> Any:
     elif use.startswith("deerflow."):
         unused.append(f"models.{model.get('name')} (needs DeerFlow's own class)")
         return None
-    if thinking := model.pop("thinking", None):
-        enabled = model.get("when_thinking_enabled") or {}
-        model["when_thinking_enabled"] = enabled | {"thinking": enabled.get("thinking", {}) | thinking}
-    if model.pop("pricing", None):
-        unused.append(f"models.{model.get('name')}.pricing")
+    enabled = model.get("when_thinking_enabled") or {}
+    if isinstance(model.get("thinking"), dict) and isinstance(enabled, dict):
+        before = enabled["thinking"] if isinstance(enabled.get("thinking"), dict) else {}
+        model["when_thinking_enabled"] = enabled | {"thinking": before | model.pop("thinking")}
+    if given := model.get("pricing"):
+        model["pricing"] = _pricing(given)
+        unused += [f"models.{model.get('name')}.pricing (not in USD)"] * (not model["pricing"])
+    if model.get("stream_chunk_timeout") == 0:  # no limit there, but a run must never hang
+        del model["stream_chunk_timeout"]
+        unused.append(f"models.{model.get('name')}.stream_chunk_timeout")
     return model
 
 
+def _pricing(given: Any) -> dict[str, Any] | None:
+    """None for another currency: costs and budgets are in dollars."""
+    if not isinstance(given, dict) or str(given.get("currency", "")).upper() != "USD":
+        return None
+    return {ours: given[theirs] for theirs, ours in _PRICES.items() if theirs in given}
+
+
 def _subagents(section: dict[str, Any], unused: list[str]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    if seconds := section.pop("timeout_seconds", None):
-        found["timeout_seconds"] = seconds
+    agents: dict[str, Any] = {}
     for group in ("custom_agents", "agents"):
-        for name, agent in (section.pop(group, None) or {}).items():
-            if group == "agents" and name == "bash":
-                unused.append("subagents.agents.bash")
-                continue
-            kept = {
-                key: value for key, value in agent.items() if key in _SUBAGENT_KEYS and value != "inherit"
-            }
-            found.setdefault("agents", {}).setdefault(name, {}).update(kept)
-            unused += [f"subagents.{group}.{name}.{key}" for key in agent if key not in _SUBAGENT_KEYS]
-    return found
+        for name, agent in (section.pop(group) if isinstance(section.get(group), dict) else {}).items():
+            place = f"subagents.{group}.{name}"
+            if isinstance(agent, dict) and (group == "custom_agents" or name in (*agents, "general-purpose")):
+                agents[name] = agents.get(name, {}) | _subagent(agent, place, unused)
+            else:
+                unused.append(place)
+    found = {"timeout_seconds": section.pop("timeout_seconds", None), "agents": agents}
+    return {key: value for key, value in found.items() if value}
+
+
+def _subagent(agent: dict[str, Any], place: str, unused: list[str]) -> dict[str, Any]:
+    kept = {
+        key: value for key, value in agent.items() if key in _SUBAGENT_KEYS and value not in ("inherit", None)
+    }
+    unused += [f"{place}.{key}" for key in agent if key not in (*_SUBAGENT_KEYS, "disallowed_tools")]
+    listed, denied = kept.get("tools", _SHARED_TOOLS), agent.get("disallowed_tools") or []
+    if isinstance(listed, list) and isinstance(denied, list):
+        unused += [f"{place}.tools.{name}" for name in listed if name not in _SHARED_TOOLS]
+        allowed = [name for name in listed if name in _SHARED_TOOLS and name not in denied]
+        if "tools" in kept or allowed != listed:
+            kept["tools"] = allowed + ["python"] * ("bash" in allowed)  # there, Python is run with bash
+    elif denied:
+        unused.append(f"{place}.disallowed_tools")
+    return kept

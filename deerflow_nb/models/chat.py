@@ -13,7 +13,7 @@ from deerflow_nb.config.settings import OPENAI_COMPATIBLE, ModelConfig
 from deerflow_nb.errors import ConfigError
 from deerflow_nb.events import Replied, Usage
 from deerflow_nb.models import quirks
-from deerflow_nb.models.faults import classify
+from deerflow_nb.models.faults import classify, words_of
 from deerflow_nb.models.openai_compatible import CompatibleChat
 from deerflow_nb.models.pacing import pace_of
 from deerflow_nb.models.prices import cost_of, listed_window
@@ -26,15 +26,19 @@ _SHOWN_OPTIONS = ("temperature", "top_p", "max_tokens", "seed", "reasoning_effor
 
 
 class LangChainModel:
+    direct = False  # never through a proxy
+
     def __init__(self, config: ModelConfig, thinking: bool) -> None:
         self.name = config.name
         self._config = config
         self._options = options_for(config, thinking)
+        self._needs_ending = self._options.pop("require_finish_signal", True)
         self._chat = self._build()
         self._pace = pace_of(
             config.base_url, config.model, config.requests_per_minute, config.tokens_per_minute
         )
         self._refused: frozenset[str] = frozenset()
+        self._demanded: frozenset[str] = frozenset()
         self._profile: Json = dict(getattr(self._chat, "profile", None) or {})
         self.context_window: int = (
             config.context_window
@@ -50,14 +54,13 @@ class LangChainModel:
         try:
             if config.use != OPENAI_COMPATIBLE:
                 return cast(BaseChatModel, pkgutil.resolve_name(config.use)(**arguments))
-            # Retries and the silence timeout are ours, so that every kind of model gets them.
-            ours: Json = {"max_retries": 0, "stream_chunk_timeout": None, "require_finish_signal": False}
-            ours = {key: value for key, value in ours.items() if key in CompatibleChat.model_fields}
-            arguments.setdefault("api_key", "none")  # or it would send the one in the environment
-            return CompatibleChat(**arguments | ours)
+            return CompatibleChat.create(arguments, self.direct)
         except ImportError as error:
-            package = (error.name or config.use).split(".")[0].replace("_", "-")
-            raise ConfigError(f"Model `{self.name}` needs a package. Run: pip install {package}") from None
+            package = (error.name or "").split(".")[0].replace("_", "-")
+            fix = f"Run: pip install {package}" if package else str(error)
+            raise ConfigError(f"Model `{self.name}` needs a package. {fix}") from None
+        except OSError as error:
+            raise ConfigError(f"Cannot read the certificates ({error}). Check SSL_CERT_FILE.") from None
         except (AttributeError, TypeError, ValueError) as error:
             cause = " ".join(str(error).split("[type=")[0].split())
             raise ConfigError(f"Cannot set up model `{self.name}`: {cause}. Check deerflow.yaml.") from None
@@ -67,9 +70,8 @@ class LangChainModel:
         vision = self._config.supports_vision
         if vision is None:
             vision = self._profile.get("image_inputs", bool(quirks.SEES_IMAGES.search(self._config.model)))
-        return Dialect(
-            self.name, self._config.supports_tools, vision and "images" not in self._refused, self._refused
-        )
+        vision = vision and "images" not in self._refused
+        return Dialect(self.name, self._config.supports_tools, vision, self._refused, self._demanded)
 
     def header(self, system: str, tools: Sequence[Json]) -> Header:
         parameters: Json = {"model": self._config.model, "stream": True}
@@ -92,11 +94,13 @@ class LangChainModel:
             stream = Reading(header, on_text)
             try:
                 await stream.read(self._stream(header, messages), self._config.stream_chunk_timeout)
-                if not stream.ending and self._options.get("require_finish_signal", True):
+                if not stream.ending and self._needs_ending:
                     raise EOFError("it had no finish_reason (if this endpoint never sends one, set "
                                    "require_finish_signal: false)")  # fmt: skip
             except Exception as error:
-                fault = self._fault(error)
+                fault = self._fault(error, header.dialect)
+                if fault.remedy == "slow down":
+                    self._pace.slow_down(ticket, fault.wait)
                 fault.usage = self._priced(stream.usage(tokens)) if stream.parts.size else Usage()
                 raise fault from error
             usage = self._priced(stream.usage(tokens))
@@ -111,7 +115,7 @@ class LangChainModel:
                 if stream.cut
                 else "was empty. Try again"
             )
-            raise Fault(f"The reply of `{self.name}` {why}.", "retry", usage=usage)
+            raise Fault(f"The reply of `{self.name}` {why}.", "nudge", usage=usage)
         return Replied(self.name, stream.parts.text, stream.calls(), usage, stream.cut, stream.echo())
 
     def _stream(self, header: Header, messages: list[Json]) -> AsyncGenerator[AIMessageChunk]:
@@ -129,15 +133,20 @@ class LangChainModel:
     def _priced(self, usage: Usage) -> Usage:
         return replace(usage, cost=self.cost(usage))
 
-    def _fault(self, error: Exception) -> Fault:
-        fault, text = classify(error, self._config), str(error)
-        if fault.remedy == "slow down":
-            self._pace.slow_down(fault.wait)
-        elif fault.remedy == "compact" and (stated := quirks.STATED_WINDOW.search(text)):
+    def _fault(self, error: Exception, sent: Dialect) -> Fault:
+        """Also learns from it what this endpoint takes."""
+        fault, text = classify(error, self._config), words_of(error)
+        if fault.remedy == "compact" and (stated := quirks.STATED_WINDOW.search(text)):
             self.context_window = min(self.context_window, int(stated[1]))
-        elif getattr(error, "status_code", None) in (400, 422) and quirks.REFUSAL.search(text):
-            named = {part for part, words in quirks.OPTIONAL_PARTS.items() if re.search(words, text)}
-            if named - self._refused:
-                self._refused |= named
+        elif getattr(error, "status_code", None) in (400, 422):
+            if demanded := _named(quirks.DEMAND, quirks.DEMANDED_PARTS, text):
+                self._demanded |= demanded
+            else:
+                self._refused |= _named(quirks.REFUSAL, quirks.OPTIONAL_PARTS, text)
+            if self.dialect != sent:  # another agent may have learnt it first
                 fault.remedy, fault.wait = "retry", 0
         return fault
+
+
+def _named(complaint: re.Pattern[str], parts: dict[str, str], text: str) -> set[str]:
+    return {part for part, words in parts.items() if complaint.search(text) and re.search(words, text)}

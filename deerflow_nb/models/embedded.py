@@ -13,6 +13,8 @@ SILENCE_SECONDS = 1800
 
 
 class EmbeddedModel(LangChainModel):
+    direct = True
+
     def __init__(self, config: ModelConfig, thinking: bool) -> None:
         self._local = catalog.choose(config.model.partition(":")[2] or None)
         config = replace(

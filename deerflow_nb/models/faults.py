@@ -16,6 +16,7 @@ _MAX_DETAIL = 240
 def classify(error: Exception, model: ModelConfig) -> Fault:
     host = urlsplit(model.base_url).netloc.rpartition("@")[2] if model.base_url else "the provider"
     status, detail = getattr(error, "status_code", None), _detail(error)
+    text = words_of(error)
     said = f"{host} answered HTTP {status}: {detail}"
     if isinstance(error, TimeoutError):
         silence = f"{model.stream_chunk_timeout:g} s"
@@ -29,13 +30,13 @@ def classify(error: Exception, model: ModelConfig) -> Fault:
         return Fault(
             f"{host} did not accept the API key for `{model.name}` (HTTP {status}). {wanted}.", "none"
         )
-    if status == 402 or OUT_OF_CREDIT.search(str(error)):
+    if status == 402 or OUT_OF_CREDIT.search(text):
         return Fault(f"The account at {host} is out of credit. Top it up, or choose another model.", "none")
     if status == 429:
         return Fault(f"{said} Wait a little, or set requests_per_minute.", "slow down", _retry_after(error))
-    if status == 413 or OVERFLOW.search(str(error)):
+    if status == 413 or OVERFLOW.search(text):
         return Fault(f"The request is too long for `{model.name}`: {detail}", "compact")
-    if status == 404 or "model_not_found" in str(error):
+    if status == 404 or "model_not_found" in text:
         fix = "Check the model's name, and that the base URL is right (most end in /v1)."
         return Fault(f"{host} does not know the model `{model.model}`. {fix}", "none")
     if status and status < 500 and status not in (408, 409):
@@ -51,13 +52,18 @@ def classify(error: Exception, model: ModelConfig) -> Fault:
             f"The certificate of {host} is not trusted. Set SSL_CERT_FILE to your CA bundle.", "none"
         )
     if any(type(cause).__name__ in ("ConnectError", "ConnectTimeout", "ProxyError") for cause in causes):
-        fix = "Check that it is running, and the base URL (OPENAI_BASE_URL)."
+        fix = "Check that it is running, the base URL (OPENAI_BASE_URL) and any proxy variables."
         return Fault(f"Cannot connect to {host}. {fix}", "retry", unreachable=True)
     if isinstance(error, TypeError):
         return Fault(
             f"A setting of `{model.name}` was refused: {detail} Correct it in deerflow.yaml.", "none"
         )
     return Fault(f"The reply from {host} broke off: {detail} Try again.", "retry")
+
+
+def words_of(error: Exception) -> str:
+    """With the body, since its code is often the only telling part."""
+    return f"{error} {getattr(error, 'body', '')}"
 
 
 def _detail(error: Exception) -> str:

@@ -3,6 +3,7 @@
 from typing import Any
 from urllib.parse import urlsplit
 
+import openai
 from langchain_core.language_models import LanguageModelInput
 from langchain_core.messages import convert_to_messages
 from langchain_core.outputs import ChatGenerationChunk
@@ -14,12 +15,36 @@ DELTAS = "raw_deltas"
 class CompatibleChat(ChatOpenAI):
     """Takes the conversation ready written, as the `wire` argument."""
 
+    @classmethod
+    def create(cls, arguments: dict[str, Any], direct: bool) -> "CompatibleChat":
+        """`direct` keeps requests away from any proxy."""
+        # Retries and the silence timeout are ours, so that every kind of model gets them.
+        ours: dict[str, Any] = {
+            "max_retries": 0,
+            "stream_chunk_timeout": None,
+            "require_finish_signal": False,
+        }
+        # LangChain's shared client would keep the proxy and certificates that it first saw.
+        proxy = arguments.get("openai_proxy")
+        client = openai.DefaultAsyncHttpxClient(trust_env=not direct, proxy=proxy)
+        ours |= {"http_async_client": client, "openai_proxy": None, "http_socket_options": ()}
+        ours = {key: value for key, value in ours.items() if key in cls.model_fields}
+        for key in (
+            "timeout",
+            "request_timeout",
+        ):  # text, if quoted or from a variable, would fail at each request
+            if isinstance(arguments.get(key), str):
+                ours[key] = float(arguments[key])
+        ours["api_key"] = arguments.get("api_key") or "none"  # or it would send the one in the environment
+        return cls(**arguments | ours)
+
     def _get_request_payload(
         self, input_: LanguageModelInput, *, stop: list[str] | None = None, **kwargs: Any
     ) -> dict[str, Any]:
         wire = kwargs.pop("wire")
         payload = super()._get_request_payload([], stop=stop, **kwargs)
         if "messages" not in payload:  # the Responses API has a shape of its own
+            kwargs.pop("stream_usage", None)
             return super()._get_request_payload(convert_to_messages(wire), stop=stop, **kwargs)
         host = urlsplit(self.openai_api_base or "https://api.openai.com").hostname or ""
         if "max_completion_tokens" in payload and not host.endswith((".openai.com", ".azure.com")):

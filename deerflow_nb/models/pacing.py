@@ -19,11 +19,11 @@ class Ticket:
 
 
 class Pace:
-    def __init__(self, requests: int | None, tokens: int | None, window: float = WINDOW_SECONDS) -> None:
+    def __init__(self, requests: int | None, tokens: int | None, window: float) -> None:
         self._requests, self._tokens, self._window = requests or math.inf, tokens or math.inf, window
         self._recent: deque[Ticket] = deque()
         self._running = 0
-        self._paused_until = 0.0
+        self._paused_until = self._narrowed = 0.0
         self._queue = asyncio.Lock()  # first come, first served
         self._freed = asyncio.Event()
         self.width = math.inf
@@ -44,10 +44,13 @@ class Pace:
             self._running -= 1
             self._freed.set()
 
-    def slow_down(self, wait: float | None) -> None:
+    def slow_down(self, ticket: Ticket, wait: float | None) -> None:
         """Call it during the turn that was refused."""
-        self.width = max(1.0, min(self.width, self._running) / 2)
-        self._paused_until = max(self._paused_until, time.monotonic() + min(wait or 0, self._window))
+        now = time.monotonic()
+        if ticket.at > self._narrowed:  # a burst of refusals is one piece of news
+            self.width, self._narrowed = max(1.0, min(self.width, self._running) / 2), now
+        if wait and wait <= self._window:  # a longer wait is each caller's to sit out or give up on
+            self._paused_until = max(self._paused_until, now + wait)
 
     def _delay(self, tokens: int) -> float:
         now = time.monotonic()
@@ -63,4 +66,4 @@ class Pace:
 
 @functools.cache
 def pace_of(endpoint: str | None, model: str, requests: int | None, tokens: int | None) -> Pace:
-    return Pace(requests, tokens)
+    return Pace(requests, tokens, WINDOW_SECONDS)

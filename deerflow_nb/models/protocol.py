@@ -19,6 +19,7 @@ class Dialect(Struct, frozen=True):
     native_tools: bool = True
     vision: bool = False
     refused: frozenset[str] = frozenset()  # optional fields that the endpoint has rejected
+    demanded: frozenset[str] = frozenset()  # fields that it wants in every earlier reply
 
 
 class Header(Struct, frozen=True):
@@ -35,7 +36,7 @@ class Fault(ModelError):
     """A failed request, sorted by what can be done about it."""
 
     message: str
-    remedy: Literal["retry", "slow down", "compact", "none"]
+    remedy: Literal["retry", "slow down", "compact", "nudge", "none"]
     wait: float | None = None  # seconds, when the provider names them
     unreachable: bool = False
     usage: Usage = Usage()  # a reply that broke off is billed all the same  # noqa: RUF009

@@ -6,6 +6,14 @@ import re
 ECHOED_REPLY_FIELDS = ("reasoning_content", "reasoning", "reasoning_details", "extra_content")
 ECHOED_CALL_FIELDS = ("extra_content", "thought_signature", "thoughtSignature")
 
+# Some endpoints demand those fields even of another model's replies, and accept these in their place.
+STAND_IN_REPLY_FIELDS = {"reasoning_content": " "}
+STAND_IN_CALL_FIELDS = {
+    "extra_content": {"google": {"thought_signature": "skip_thought_signature_validator"}}
+}
+DEMANDED_PARTS = {"reasoning_content": r"reasoning.content", "extra_content": r"thought.?signature"}
+DEMAND = re.compile(r"missing|must (be passed back|include)", re.IGNORECASE)
+
 # Parts of a request that we can do without, and how an endpoint names them when it refuses one.
 OPTIONAL_PARTS = {
     "stream_options": r"stream_options|include_usage",
@@ -28,6 +36,7 @@ OVERFLOW = re.compile(
 STATED_WINDOW = re.compile(r"(?:maximum context length is|context size \(|n_ctx\W+|tokens > )\s*(\d{3,})")
 OUT_OF_CREDIT = re.compile(r"insufficient[_ ](quota|balance|credits?|funds)", re.IGNORECASE)
 CUT_BY_LENGTH = {"length", "max_tokens", "MAX_TOKENS", "incomplete"}
+ENDING_KEYS = ("finish_reason", "stop_reason", "done_reason", "status")
 FILTERED = {"content_filter", "refusal", "SAFETY"}
 
 # Models that read images, for when neither the settings nor LangChain's profiles say.

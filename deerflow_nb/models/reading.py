@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from typing import Any
 
+import msgspec
 from langchain_core.messages import AIMessageChunk
 
 from deerflow_nb.events import ToolCall, Usage
@@ -13,7 +14,14 @@ from deerflow_nb.models.assembly import Assembly
 from deerflow_nb.models.openai_compatible import DELTAS
 from deerflow_nb.models.protocol import Header, Json
 
-MAX_REPLY_CHARS = 2_000_000
+MAX_REPLY_CHARS = 5_000_000  # only to end a stream that never would
+
+
+def _substance(chunk: AIMessageChunk) -> int:
+    if DELTAS not in chunk.additional_kwargs:
+        return 1 + len(str(chunk.text))
+    delta = chunk.additional_kwargs[DELTAS][0][0]
+    return sum(len(str(value)) for key, value in delta.items() if value and key != "role")
 
 
 class Reading:
@@ -21,6 +29,7 @@ class Reading:
         self._header, self._on_text = header, on_text
         self.parts = Assembly()
         self.ending = ""
+        self._received = 0  # characters of any kind: text, reasoning or arguments
         self._counts: Any = None
         self._foreign: AIMessageChunk | None = None  # from a class other than ours, as LangChain joins it
         self._fenced: tuple[ToolCall, ...] = ()
@@ -29,9 +38,11 @@ class Reading:
         clock = asyncio.get_running_loop().time
         async with asyncio.timeout(silence) as deadline, aclosing(chunks):
             async for chunk in chunks:
-                deadline.reschedule(clock() + silence)
                 self._add(chunk)
-                if self._fenced or len(self.parts.text) > MAX_REPLY_CHARS:
+                if size := _substance(chunk):  # a gateway may keep a dead stream open with empty chunks
+                    deadline.reschedule(clock() + silence)
+                    self._received += size
+                if self._fenced or self._received > MAX_REPLY_CHARS:
                     self.ending = "tool_calls" if self._fenced else "length"
                     break
         if self._foreign:
@@ -51,9 +62,9 @@ class Reading:
                 {"index": c["index"], "id": c["id"], "function": {"name": c["name"], "arguments": c["args"]}}
                 for c in chunk.tool_call_chunks
             ]
-            self.parts.add(chunk.additional_kwargs | {"tool_calls": pieces})
+            self.parts.add({"tool_calls": pieces})
         self._counts = chunk.usage_metadata or self._counts
-        for key in ("finish_reason", "stop_reason", "done_reason"):
+        for key in quirks.ENDING_KEYS:
             self.ending = chunk.response_metadata.get(key) or self.ending
 
     @property
@@ -64,9 +75,13 @@ class Reading:
         return self._fenced or self.parts.native_calls(self._header.tools, self.cut)
 
     def echo(self) -> Json:
-        # Signed thinking blocks travel inside the content of Anthropic's and the Responses API's replies.
-        blocks = self._foreign.content if self._foreign else None
-        return self.parts.echo | ({"content": blocks} if blocks and isinstance(blocks, list) else {})
+        if not self._foreign:
+            return self.parts.echo
+        # Other classes keep signatures among their extra fields, or in the blocks of the content.
+        extras, blocks = dict(self._foreign.additional_kwargs), self._foreign.content
+        extras.pop("tool_calls", None)
+        kept = extras | ({"content": blocks} if blocks and isinstance(blocks, list) else {})
+        return self.parts.echo | dict(msgspec.to_builtins(kept, enc_hook=str))
 
     def usage(self, request_tokens: int) -> Usage:
         if not self._counts or not self._counts["input_tokens"]:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 
 from deerflow_nb.events import Replied, StepFinished, Told, ToolCall
 from deerflow_nb.models.protocol import Dialect, Header, Json
+from deerflow_nb.models.quirks import STAND_IN_CALL_FIELDS, STAND_IN_REPLY_FIELDS
 from deerflow_nb.outputs import Displayed
 
 Entry = Told | Replied | StepFinished
@@ -53,23 +54,26 @@ def _assistant(reply: Replied, dialect: Dialect) -> Json:
         unwritten = [call for call in reply.calls if "```" not in reply.text]  # another model's native calls
         return {"role": "assistant", "content": "\n".join([reply.text, *map(_as_fence, unwritten)])}
 
-    def echoed(fields: Json) -> Json:
-        own = reply.model == dialect.model
-        return {key: value for key, value in fields.items() if own and key not in dialect.refused}
+    def echoed(fields: Json, stand_ins: Json) -> Json:
+        own = fields if reply.model == dialect.model else {}
+        kept = {key: value for key, value in own.items() if key not in dialect.refused}
+        return kept | {
+            key: stand_ins[key] for key in dialect.demanded if key in stand_ins and not kept.get(key)
+        }
 
     message = {"role": "assistant", "content": reply.text or ("" if reply.calls else "(no reply)")}
     if not reply.calls:
-        return message | echoed(reply.echo)
+        return message | echoed(reply.echo, STAND_IN_REPLY_FIELDS)
     calls = [
         {
             "id": call.id,
             "type": "function",
             "function": {"name": call.name, "arguments": _compact(call.arguments)},
         }
-        | echoed(call.echo)
+        | echoed(call.echo, STAND_IN_CALL_FIELDS)
         for call in reply.calls
     ]
-    return message | {"tool_calls": calls} | echoed(reply.echo)
+    return message | {"tool_calls": calls} | echoed(reply.echo, STAND_IN_REPLY_FIELDS)
 
 
 _compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode

@@ -22,7 +22,7 @@ class Reply:
     drip: float = 0  # between words
     extra: dict = field(default_factory=dict)
     usage: dict | None = None
-    ending: str = "clean"  # or "cut", "unfinished", "stall"
+    ending: str = "clean"  # or "cut", "unfinished", "stall", "idle" (empty chunks for ever)
     hold: threading.Event | None = None  # the stream ends once this is set
 
 
@@ -115,9 +115,11 @@ class ScriptedModel(ThreadingHTTPServer):
     daemon_threads = True
     request_queue_size = 512
 
-    def __init__(self, strict=True):
+    def __init__(self, strict=True, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}/v1"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.requests, self.arrivals, self.sizes, self.keys, self.violations = [], [], [], [], []
         self.strict, self.key = strict, KEY
         self.active = self.most_active = 0
@@ -135,6 +137,10 @@ class ScriptedModel(ThreadingHTTPServer):
 
     def environment(self):
         return {"OPENAI_BASE_URL": self.url, "OPENAI_API_KEY": KEY, "DEERFLOW_MODEL": "scripted"}
+
+    def entry(self, name, **settings):
+        """An item for `models` in the settings."""
+        return {"name": name, "model": name, "base_url": self.url, "api_key": KEY} | settings
 
     def handle_error(self, request, client_address):
         import sys
@@ -250,6 +256,9 @@ class _Handler(BaseHTTPRequestHandler):
         if reply.hold:
             flush()
             reply.hold.wait(120)
+        while reply.ending == "idle" and not self.server.closing.wait(0.05):
+            send({"content": ""})
+            flush()
         if reply.ending in ("cut", "stall"):
             flush()
             self.server.closing.wait(120 * (reply.ending == "stall"))

@@ -18,7 +18,10 @@ async def _content(job: Job, path: str) -> bytes:
 async def read_file(job: Job, path: str, start_line: int = 1, end_line: int | None = None) -> str:
     """Read a text file."""
     lines = (await _content(job, path)).decode("utf-8-sig", errors="replace").splitlines()
-    first, room = max(start_line, 1), min(PAGE_CHARS, job.agent.models[0].context_window // 3)
+    first, room = (
+        max(start_line, 1),
+        min([PAGE_CHARS, *(model.context_window // 3 for model in job.agent.models)]),
+    )
     shown: list[str] = []
     for line in lines[first - 1 : end_line]:
         if shown and len(line) > room:

@@ -3,11 +3,14 @@
 import asyncio
 import inspect
 import re
+import threading
 from collections.abc import Callable
+from concurrent.futures import Future
 from typing import Any
 
 from deerflow_nb import events as ev
-from deerflow_nb.agent.tools.base import Job, Tool, tool
+from deerflow_nb.agent.context import AgentContext
+from deerflow_nb.agent.tools.base import Job, Refused, Tool, tool
 from deerflow_nb.data.kinds import is_data
 from deerflow_nb.errors import UsageError
 
@@ -20,10 +23,10 @@ def function_tool(function: Callable[..., Any]) -> Tool:
         )
 
     async def call(job: Job, /, **arguments: Any) -> str:
-        result = await asyncio.to_thread(function, **arguments)
+        result = await _on_own_thread(function, arguments)
         if inspect.isawaitable(result):
             result = await result
-        return await _hand_over(job, f"{name}_result", result) if is_data(result) else str(result)
+        return await hand_over(job.agent, f"{name}_result", result) if is_data(result) else str(result)
 
     try:
         return tool(call, like=function, concurrent=True)
@@ -31,15 +34,30 @@ def function_tool(function: Callable[..., Any]) -> Tool:
         raise UsageError(f"The parameters of `{name}` must have JSON-like types: {error}") from None
 
 
-async def _hand_over(job: Job, wanted: str, value: object) -> str:
+async def _on_own_thread(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+    """In the loop's small pool, a few slow tools would hold up every run, and the kernel's exit too."""
+    result: Future[Any] = Future()
+    result.set_running_or_notify_cancel()
+
+    def work() -> None:
+        try:
+            result.set_result(function(**arguments))
+        except BaseException as error:  # SystemExit would end the loop, and StopIteration cannot cross it
+            result.set_exception(Refused(f"{type(error).__name__}: {error}"))
+
+    threading.Thread(target=work, name=f"deerflow-{function.__name__}", daemon=True).start()
+    return await asyncio.wrap_future(result)
+
+
+async def hand_over(agent: AgentContext, wanted: str, value: object) -> str:
     """A table becomes an input of the run, so that the model computes on it and does not retype it."""
-    run = job.agent.run
-    name = free_name(wanted, {*run.inputs.values, *job.agent.interpreter.workspace.defined})
+    run = agent.run
+    name = free_name(wanted, {*run.inputs.values, *agent.interpreter.workspace.defined})
     run.inputs.values[name] = run.inputs.originals[name] = value
     about = await asyncio.to_thread(run.inputs.profile, name, values=run.settings.profile == "full")
     digest = await asyncio.to_thread(run.inputs.digest, name)
     run.emit(ev.InputRead(name, digest, run.inputs.summary(name), about, from_tool=True))
-    await job.agent.interpreter.bring_in([name])
+    await agent.interpreter.bring_in([name])
     return f"The result is in the Python variable `{name}`.\n{about}"
 
 

@@ -17,7 +17,7 @@ TIMEOUT_SECONDS = 600
 _COMMAND = re.compile(r"^[ \t]*[%!]?(?:uv |python3? -m )?(pip|npm)3? +(?:install|i) +(.*)$", re.MULTILINE)
 _NAMES = {
     "pip": re.compile(r"[A-Za-z0-9][\w.-]*(\[[\w,-]+\])?([=<>~!]=?[\w.*]+,?)*", re.ASCII),
-    "npm": re.compile(r"(@[a-z0-9][\w.-]*/)?[a-z0-9][\w.-]*(@[\w.^~-]+)?", re.ASCII),
+    "npm": re.compile(r"(@[a-z0-9][\w.-]*/)?[a-z0-9][\w.-]*(@[~^]?[a-z0-9][\w.-]*)?", re.ASCII),
 }
 _HARMLESS_FLAGS = {"-q", "-qq", "--quiet", "-U", "--upgrade", "--user", "--save", "-g", "2>&1"}
 _ARCHIVES = (".whl", ".zip", ".gz", ".tgz", ".tar", ".bz2")
@@ -38,20 +38,26 @@ async def install(job: Job, manager: str, names: list[str]) -> str:
     run, listed = job.agent.run, ", ".join(names)
     policy = run.settings.sandbox.install_packages
     question = f"Install {listed} with {manager}, for this thread only?"
-    if policy == "never" or (policy == "ask" and not await run.approved(question, job.agent.id)):
-        raise Refused(f"Installing {listed} was not approved. Do without it, or say that it is needed.")
     own = run.store.thread_folder(run.state.start.thread) / PACKAGES
-    async with run.installing:
-        await (_pip if manager == "pip" else _npm)(names, own)
-        if (seen := job.agent.interpreter.workspace.spec.folder / PACKAGES) != own:
-            await asyncio.to_thread(shutil.copytree, own, seen, symlinks=True, dirs_exist_ok=True)
-    run.emit(ev.PackageInstalled(manager, tuple(names), agent=job.agent.id))
+    async with run.installing:  # sub-agents tend to want the same package, and the user is asked once
+        done = [e for e in run.state.events if isinstance(e, ev.PackageInstalled) and e.manager == manager]
+        if not set(names) <= {name for event in done for name in event.packages}:
+            refused = policy == "never" or question in run.refused
+            if refused or (policy == "ask" and not await run.approved(question, job.agent.id)):
+                run.refused.add(question)
+                raise Refused(
+                    f"Installing {listed} was not approved. Do without it, or say that it is needed."
+                )
+            await (_pip if manager == "pip" else _npm)(names, own)
+            if (seen := job.agent.interpreter.workspace.spec.folder / PACKAGES) != own:
+                await asyncio.to_thread(shutil.copytree, own, seen, symlinks=True, dirs_exist_ok=True)
+            run.emit(ev.PackageInstalled(manager, tuple(names), agent=job.agent.id))
     await (await job.agent.interpreter.sandbox()).python("__import__('importlib').invalidate_caches()")
     return f"Installed {listed}."
 
 
 async def _pip(names: list[str], folder: Path) -> None:
-    """Only what the user's environment lacks is added, so their pandas is never shadowed by another."""
+    """Only what the user's environment lacks is added, so their pandas is used unless it is too old."""
     (target := folder / "python").mkdir(parents=True, exist_ok=True)
     wheels = ["--only-binary", ":all:"]  # building from source would run the package's code
     importlib.invalidate_caches()
@@ -76,10 +82,8 @@ async def _npm(names: list[str], folder: Path) -> None:
     if not (npm := shutil.which("npm")):
         raise Refused("npm is not installed on this machine.")
     folder.mkdir(parents=True, exist_ok=True)
-    await _run(
-        [npm, "install", "--ignore-scripts", "--no-audit", "--no-fund", "--prefix", str(folder), *names],
-        folder,
-    )
+    inert = ["--ignore-scripts", "--git", "/dev/null"]  # a dependency from git is built, scripts or not
+    await _run([npm, "install", *inert, "--no-audit", "--no-fund", "--prefix", str(folder), *names], folder)
 
 
 async def _run(command: list[str], folder: Path) -> tuple[str, str]:
@@ -89,6 +93,8 @@ async def _run(command: list[str], folder: Path) -> tuple[str, str]:
     )
     try:
         out, err = await asyncio.wait_for(process.communicate(), TIMEOUT_SECONDS)
+    except TimeoutError:
+        raise Refused(f"The installation did not end within {TIMEOUT_SECONDS} s.") from None
     finally:
         if process.returncode is None:
             process.kill()
