@@ -18,17 +18,16 @@ from deerflow_nb.data.wording import label
 from deerflow_nb.errors import UsageError
 from deerflow_nb.files import large
 from deerflow_nb.files.calls import Call, Code, Plan, Remarks, evaluate, stream_of
-from deerflow_nb.files.grid import Grid, as_batch, text_dtypes
+from deerflow_nb.files.grid import ONE_STRETCH, Grid, as_batch, text_dtypes
 from deerflow_nb.files.layout import HEAD_ROWS, Row, column_names, filled, find_header
 from deerflow_nb.files.opening import BLOCK, Source, encoding_of
 from deerflow_nb.files.readings import Overrides, Reading, assignment, decide
 from deerflow_nb.files.spellings import PLAIN, Style, is_number
 
 _SEPARATORS = "\t;|,"  # of those that fit equally well, the one least likely to occur in cells
+_LONG_CELL = re.compile(r'("[^"]{99})[^"]{99999,}(?=")|([^,;|\t"]{99})[^,;|\t"\r\n]+')
 _HEAD_BYTES = 256 << 10
 _BATCH_BYTES = 2 << 20
-# pandas infers types a stretch at a time, and a stretch has at least this many cells.
-_ONE_STRETCH = 1 << 18
 _LOADED_TO_DESCRIBE = 4 << 20
 
 
@@ -117,15 +116,16 @@ def _shape(source: Source, encoding: str, overrides: Overrides, remarks: Remarks
     declared = re.fullmatch(r'"?sep=(.)"?[,;\t]*\s*', lines[0], re.IGNORECASE)
     if declared:
         lines[0] = "\n"
-    # The reader in the standard library refuses very long cells, and only the ends of one matter here.
+    # The reader in the standard library refuses very long cells, and only the start of one matters here.
     lines = [
-        re.sub(r'([^,;|\t"]{1000})[^,;|\t"]+', r"\1", line) if len(line) > 99_999 else line for line in lines
+        _LONG_CELL.sub(lambda cell: cell[1] or cell[2], line) if len(line) > 99_999 else line
+        for line in lines
     ]
     separator = overrides.get("sep") or (declared[1] if declared else _separator(lines))
     followers = re.findall(
         f"{re.escape(separator)}(.)", re.sub(r'"[^"]*"', '"', "".join(lines)).replace("\r", "\n")
     )
-    is_spaced = set(followers) == {" "}
+    is_spaced = set(followers) - {'"'} == {" "}
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=is_spaced)
     rows: list[Row] = []
     ends = [0]
@@ -194,7 +194,7 @@ def _arrow_batches(source: Source, shape: _Shape) -> Iterator[Any]:
 def _pandas_batches(source: Source, shape: _Shape) -> Iterator[Any]:
     """Slower than Arrow, but it takes uneven rows, and says where a file goes wrong."""
     options: dict[str, Any] = _shape_options(shape) | {"dtype": str, "na_filter": False}
-    rows = max(_ONE_STRETCH * 4 // len(shape.names), 100)
+    rows = max(ONE_STRETCH * 4 // len(shape.names), 100)
     with source.open() as stream, pd.read_csv(stream, chunksize=rows, **options) as reader:
         for chunk in reader:
             yield as_batch(column for _, column in chunk.items())
@@ -227,12 +227,18 @@ def _call(source: Source, shape: _Shape, grid: Grid, readings: list[Reading]) ->
     dates = [each for each in readings if each.kind == "date"]
     converted += [each for each in dates if each.survey.is_padded or len(each.survey.zones) > 1]
     by_steps = {each.name for each in converted}
-    # pandas could take a stretch of these for numbers.
-    is_long = grid.rows * len(readings) > _ONE_STRETCH
+    is_long = grid.rows * len(readings) > ONE_STRETCH
+
+    def could_pass_for_numbers(each: Reading) -> bool:
+        first = each.survey.first or ""
+        starts_so = each.survey.is_typed or is_number(first) or first.lower() in ("true", "false")
+        return starts_so or bool(style.thousands) or (is_long and grid.has_wordless_stretch(each.name))
+
+    # Naming a column's dtype halves the speed at which pandas reads it, so words are left to inference.
     texts = [
         each.name
         for each in readings
-        if each.name in by_steps or (each.kind == "text" and (is_long or style != PLAIN or _could_pass(each)))
+        if each.name in by_steps or (each.kind == "text" and could_pass_for_numbers(each))
     ]
     options |= text_dtypes(texts, len(readings))
     if formats := {each.name: each.date_format for each in dates if each.name not in by_steps}:
@@ -243,11 +249,6 @@ def _call(source: Source, shape: _Shape, grid: Grid, readings: list[Reading]) ->
         options["nrows"] = grid.rows + grid.blank_rows
     steps = [*grid.tidying(readings, shape.header), *assignment(converted), *grid.restoring(readings)]
     return Call("pd.read_csv", [source.path if source.member is None else stream_of(source)], options, steps)
-
-
-def _could_pass(reading: Reading) -> bool:
-    first = reading.survey.first or ""
-    return reading.survey.is_typed or is_number(first) or first.lower() in ("true", "false")
 
 
 def _shared_style(numbers: list[Reading]) -> Style:

@@ -1,6 +1,7 @@
 """Surveys a whole grid of text, batch by batch in bounded memory, and turns the result into options."""
 
 import functools
+import re
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
@@ -16,7 +17,11 @@ from deerflow_nb.files.readings import Overrides, Reading
 from deerflow_nb.files.spellings import PANDAS_MISSING
 from deerflow_nb.files.survey import Survey
 
+# pandas infers types a stretch at a time, and a stretch has at least this many cells.
+ONE_STRETCH = 1 << 18
 _EDGE_ROWS = 40
+_MISSING = "|".join(map(re.escape, sorted(PANDAS_MISSING)))
+_NOT_WORDS = rf"(?i)^(?:[-+.,\d\se]*|true|false|[-+]?inf(?:inity)?|{_MISSING})$"
 
 
 class Grid:
@@ -33,6 +38,8 @@ class Grid:
         self.declared_missing: list[str] = overrides.get("na_values", [])
         self._samples: list[Any] = []
         self._stride = 1
+        self._wordless_runs: set[str] = set()
+        self._ends_wordless: dict[str, bool] = {}
         head: list[Row] = []
         held = None
         # One batch is surveyed while the next is parsed. The last rows wait, as they may be a footer.
@@ -63,15 +70,29 @@ class Grid:
         if not (rows := len(columns[0])):
             return
         self.rows += rows
-        for survey, column in zip(self.surveys.values(), columns, strict=True):
+        step = max(min(ONE_STRETCH // len(columns), rows) // 32, 1)
+        probes = pa.array(range(rows - 1, -1, -step))
+        for (name, survey), column in zip(self.surveys.items(), columns, strict=True):
             if self.declared_missing:
                 column = pc.if_else(pc.is_in(column, pa.array(self.declared_missing)), "", column)
             survey.add(column)
+            if survey.first is None or not survey.styles:
+                self._probe(name, column.take(probes))
         positions = sample_positions(rows, max(rows // self._stride, 1))
         self._samples.append(pa.table(columns, names=list(self.surveys)).take(positions))
         while sum(map(len, self._samples)) > 2 * SAMPLE_SIZE:
             self._stride *= 2
             self._samples = [_spread(pa.concat_tables(self._samples), None)]
+
+    def _probe(self, name: str, last_first: Any) -> None:
+        marks = bytes(pc.match_substring_regex(last_first, _NOT_WORDS).to_pylist())
+        if bytes([True] * 8) in marks:
+            self._wordless_runs.add(name)
+        self._ends_wordless[name] = bool(marks[0])
+
+    def has_wordless_stretch(self, name: str) -> bool:
+        """Whether pandas may meet a stretch of the column with no words in it, and take it for numbers."""
+        return name in self._wordless_runs or self._ends_wordless.get(name, False)
 
     def sample(self) -> Any:
         """Rows from all over the grid."""

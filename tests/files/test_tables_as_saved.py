@@ -243,6 +243,20 @@ def test_the_call_is_right_for_a_cell_far_down(long_file):
     assert low.startswith("~") and float(high.removeprefix("~")) > 149_000
 
 
+@pytest.mark.parametrize("middle", ["12", "", "true"])
+def test_words_far_apart_keep_a_column_text(middle):
+    rows = [f"{'word' if n < 50 or n == 8999 else middle},plain{',1' * 200}" for n in range(9000)]
+    frame = read("t.csv", "\n".join([",".join(f"c{n}" for n in range(202)), *rows]))
+    assert set(frame["c0"].dropna()) == {"word", middle} - {""}
+    assert call_in(describe_table("t.csv")) == "pd.read_csv('t.csv', dtype={'c0': str})"
+
+
+@pytest.mark.parametrize("cell", ["x y " * 50_000, "x, y " * 50_000], ids=["bare", "quoted"])
+def test_a_very_long_cell(cell):
+    frame = pd.DataFrame({"a": [1, 2], "b": [cell, "z"]})
+    assert_frame_equal(read("t.csv", frame.to_csv(index=False)), frame)
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_a_file_too_large_for_memory_gets_a_duckdb_call_that_reads_the_same(seed):
     frame = seeded(seed, 4000)
