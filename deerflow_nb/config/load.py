@@ -13,7 +13,8 @@ import msgspec
 import yaml
 from dotenv import dotenv_values
 
-from deerflow_nb.config import deerflow, trust
+from deerflow_nb.config import deerflow, mcp, trust
+from deerflow_nb.config.extensions import extension_files
 from deerflow_nb.config.paths import config_home
 from deerflow_nb.config.section import Section
 from deerflow_nb.config.settings import ModelConfig, Settings
@@ -28,11 +29,13 @@ MAX_VALUES = 100_000  # after aliases are expanded
 class Config:
     """The settings in force for one folder."""
 
-    settings: Settings
+    settings: Settings = field(repr=False)
     files: tuple[Path, ...] = ()
     environment: Mapping[str, str] = field(default_factory=dict, repr=False)
     unapproved: trust.Request | None = None
     unused: tuple[str, ...] = ()  # parts of a DeerFlow config.yaml that have no effect here
+    mcp_servers: Mapping[str, mcp.McpServer] = field(default_factory=dict, repr=False)
+    mcp_problems: tuple[str, ...] = ()
 
     def require_approval(self) -> None:
         """Going on without the folder's settings could send data to a model that the user did not mean."""
@@ -53,22 +56,30 @@ def load_config(folder: Path, config_path: str | Path | None = None) -> Config:
     files = [own] if own.is_file() else []
     variables = _read_dotenv(config_home()) | _read_dotenv(own.parent)
 
-    unapproved = None
+    [(own_extensions, _), *nearby] = extension_files(folder, Path(named) if named else None)
+    own_servers = mcp.server_entries(own_extensions)
+    nearby_servers = mcp.server_entries(nearby[0][0]) if nearby else {}
+
     found = None if named else _nearest(folder)
     place = found.parent if found else folder
-    if not named and place != own.parent:
-        local, local_unused = _read_yaml(place / FILE_NAME)
-        local_variables = _read_dotenv(place)
-        request = trust.request_for(place, local, local_variables, user_settings=raw)
-        decision = trust.decision_on(request) if request else trust.APPROVED
-        if decision == trust.APPROVED:
-            raw, unused, variables = raw | local, unused + local_unused, variables | local_variables
-            files += [found] if found else []
-        elif decision is None:
-            unapproved = request
+    apart = not named and place != own.parent
+    local, local_unused = _read_yaml(place / FILE_NAME) if apart else ({}, ())
+    local_variables = _read_dotenv(place) | _read_dotenv(folder) if apart else {}
+    request = trust.request_for(
+        place, local | {"mcpServers": nearby_servers}, local_variables, raw | {"own servers": own_servers}
+    )
+    decision = trust.decision_on(request) if request else trust.APPROVED
+    if decision == trust.APPROVED:
+        raw, unused, variables = raw | local, unused + local_unused, variables | local_variables
+        files += [found] if found and apart else []
 
     environment = variables | {name: value for name, value in os.environ.items() if value}
-    return Config(_convert(raw, environment, files), tuple(files), environment, unapproved, unused)
+    servers, problems = mcp.parse(own_servers, environment)
+    if nearby_servers and decision == trust.APPROVED:
+        more, more_problems = mcp.parse(nearby_servers, environment, nearby[0][0].parent)
+        servers, problems = servers | more, problems + more_problems
+    settings, unapproved = _convert(raw, environment, files), request if decision is None else None
+    return Config(settings, tuple(files), environment, unapproved, unused, servers, tuple(problems))
 
 
 def _nearest(folder: Path) -> Path | None:

@@ -5,6 +5,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import msgspec
+
+from deerflow_nb.config import mcp
 from deerflow_nb.config.load import Config
 
 HIDDEN = "[hidden key]"
@@ -21,6 +24,11 @@ class Secrets:
     @classmethod
     def of(cls, config: Config) -> "Secrets":
         values = list(_named_secrets(dict(config.environment)))
+        values += [
+            *mcp.secrets_of(config.mcp_servers),
+            *_named_secrets(msgspec.to_builtins(config.settings.web)),
+        ]
+        values += _named_secrets(msgspec.to_builtins(config.settings.media))
         urls = [config.environment.get("OPENAI_BASE_URL")]
         for model in config.settings.models:
             values += [model.api_key or "", *_named_secrets(model.options)]

@@ -4,7 +4,10 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
+from deerflow_nb.config.media import MediaConfig
+from deerflow_nb.config.memory import MemoryConfig
 from deerflow_nb.config.section import Count, Positive, Price, Section
+from deerflow_nb.config.web import WebConfig
 
 OPENAI_COMPATIBLE = "langchain_openai:ChatOpenAI"
 EMBEDDED = "local"
@@ -96,3 +99,6 @@ class Settings(Section, frozen=True):
     tools: tuple[str, ...] = ()  # "module:function"
     limits: LimitsConfig = LimitsConfig()
     storage: StorageConfig = StorageConfig()
+    web: WebConfig = WebConfig()
+    memory: MemoryConfig = MemoryConfig()
+    media: MediaConfig = MediaConfig()

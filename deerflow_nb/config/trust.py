@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from deerflow_nb.config.mcp import secrets_in
 from deerflow_nb.config.paths import data_home
 from deerflow_nb.config.settings import OPENAI_COMPATIBLE
 
@@ -22,10 +23,9 @@ _HARMLESS = re.compile(
     re.VERBOSE,
 )
 _HARMLESS_VALUES = {
-    "profile": ("names",),
-    "backend": ("auto", "local"),
-    "use": (OPENAI_COMPATIBLE,),
-    "api_key": ("$OPENAI_API_KEY",),
+    "sandbox.backend": ("auto", "local"),
+    "models.N.use": (OPENAI_COMPATIBLE,),
+    "models.N.api_key": ("$OPENAI_API_KEY",),
 }
 _SECRET_NAME = re.compile(r"key|token|secret|password|authorization", re.IGNORECASE)
 
@@ -51,7 +51,7 @@ def request_for(
         path: value
         for path, value in settings.items()
         # Replacing a section of the user's own could drop their private endpoint or their limits.
-        if not _harmless(path, value) or (path.split(".")[0] in user_settings and value != "names")
+        if not _harmless(path, value) or (path.split(".")[0] in user_settings and not _tightens(path, value))
     }
     risky |= {name: value for name, value in raw.items() if name in user_settings and value in ({}, [])}
     referred = {variable_in(value) for value in [*risky.values(), *dict(_leaves(user_settings)).values()]}
@@ -62,6 +62,9 @@ def request_for(
     if not risky:
         return None
     lines = tuple(f"{path}: {_shown(path, value)}" for path, value in risky.items())
+    for secret in secrets_in(dict(raw)):
+        if re.fullmatch(r"[\w-]{12,}", secret):  # or a "key" could be chosen to hide a host or a command
+            lines = tuple(line.replace(secret, "(hidden)") for line in lines)
     return Request(folder, lines, hashlib.sha256(repr((str(folder), risky)).encode()).hexdigest())
 
 
@@ -99,8 +102,12 @@ def _leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
         yield path, value
 
 
+def _tightens(path: str, value: object) -> bool:
+    return (path, value) in (("profile", "names"), ("memory.enabled", False))
+
+
 def _harmless(path: str, value: object) -> bool:
-    if value in _HARMLESS_VALUES.get(path.rsplit(".", 1)[-1], ()):
+    if _tightens(path, value) or value in _HARMLESS_VALUES.get(re.sub(r"\d+", "N", path), ()):
         return True
     downloads_a_model = isinstance(value, str) and value.startswith("local:")
     return bool(_HARMLESS.fullmatch(path)) and not variable_in(value) and not downloads_a_model

@@ -28,9 +28,8 @@ class MemoryMethods(ABC):
     @property
     def memory(self) -> "Memory":
         from deerflow_nb.memory.keeper import Memory
-        from deerflow_nb.memory.origin import memory_settings
 
-        return Memory(data_home(), memory_settings(self.config))
+        return Memory(data_home(), self.config.settings.memory)
 
     @property
     def memory_project(self) -> str:

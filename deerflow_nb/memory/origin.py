@@ -4,16 +4,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from deerflow_nb.config.load import Config, load_config
-from deerflow_nb.config.memory import MemoryConfig
+from deerflow_nb.config.load import load_config
 from deerflow_nb.config.models import resolve
 from deerflow_nb.config.settings import ModelConfig
 from deerflow_nb.errors import ConfigError
 from deerflow_nb.memory.folder import digest
-
-
-def memory_settings(config: Config) -> MemoryConfig:
-    return getattr(config.settings, "memory", MemoryConfig())
 
 
 class Origin(Struct, frozen=True):
@@ -35,7 +30,7 @@ class Origin(Struct, frozen=True):
             model = resolve(config, self.model)
         except (ConfigError, OSError):
             return None
-        return model if _endpoint(model) == self.endpoint and memory_settings(config).enabled else None
+        return model if _endpoint(model) == self.endpoint and config.settings.memory.enabled else None
 
 
 def _endpoint(model: ModelConfig) -> str:

@@ -32,5 +32,7 @@ class EmbeddedModel(LangChainModel):
     async def connect(self, on_progress: Callable[[str, float | None], None]) -> None:
         endpoint = await process.endpoint(self._local, on_progress)
         if (endpoint.base_url, endpoint.api_key) != (self._config.base_url, self._config.api_key):
-            self._config = replace(self._config, base_url=endpoint.base_url, api_key=endpoint.api_key)
+            reached = {"model": endpoint.model, "base_url": endpoint.base_url, "api_key": endpoint.api_key}
+            self._config = replace(self._config, **reached)
+            self.context_window = min(self.context_window, endpoint.context_window)
             self._chat = self._build()

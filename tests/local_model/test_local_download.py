@@ -3,6 +3,7 @@ import hashlib
 import json
 import socket
 import threading
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -12,6 +13,7 @@ from deerflow_nb.errors import ModelError
 from deerflow_nb.models.local import catalog, files, process
 
 pytestmark = pytest.mark.usefixtures("no_model_running", "tiny", "empty_cache")
+from deerflow_nb.models.local.machine import Machine
 
 NAMES = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]
 
@@ -91,6 +93,16 @@ def test_cancelling_stops_the_download_and_leaves_no_partial_file(hub, empty_cac
 def test_a_refusal_is_explained():
     with pytest.raises(ModelError, match=r"someone/refused.*HTTP 403"):
         start(catalog.choose("someone/refused"))
+
+
+@pytest.mark.usefixtures("hub")
+def test_a_default_that_cannot_be_downloaded_gives_way_to_the_next():
+    assert (
+        catalog.choose(machine=Machine(memory_gb=32, cores=8)).fallback.fallback.repo
+        == catalog.CATALOG[-1][0].repo
+    )
+    with pytest.raises(ModelError, match="someone/refused-too"):
+        start(replace(catalog.choose("someone/refused"), fallback=catalog.choose("someone/refused-too")))
 
 
 def test_an_unreachable_hub_is_explained(monkeypatch):

@@ -17,6 +17,7 @@ class LocalModel:
     quantisation: str | None = None  # None decides by the size of the weights: see weights.py
     cache_gb: float = 4.0  # how far memory may grow past the loaded model before the engine restarts
     supports_tools: bool = False  # the server speaks plain text, so models act through fenced code
+    fallback: "LocalModel | None" = None  # the next on the list, for when this one cannot be downloaded
 
     @property
     def downloaded(self) -> bool:
@@ -40,18 +41,22 @@ _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 def choose(repo: str | None = None, *, machine: Machine | None = None) -> LocalModel:
     """The model that `repo` names, else the best that fits, preferring one already downloaded."""
     machine = machine or this_machine()
-    model = _named(repo) if repo else _best_for(machine)
-    in_proportion = max(1.0, model.download_gb or model.cache_gb)
-    return replace(model, cache_gb=min(model.cache_gb, in_proportion, machine.memory_gb / 6))
+    chosen = None
+    for model in reversed([_named(repo)] if repo else _best_for(machine)):
+        in_proportion = max(1.0, model.download_gb or model.cache_gb)
+        cache_gb = min(model.cache_gb, in_proportion, machine.memory_gb / 6)
+        chosen = replace(model, cache_gb=cache_gb, fallback=chosen)
+    assert chosen
+    return chosen
 
 
-def _best_for(machine: Machine) -> LocalModel:
+def _best_for(machine: Machine) -> list[LocalModel]:
     fitting = [
         model
         for model, least in CATALOG
         if machine.memory_gb >= least.memory_gb and machine.cores >= least.cores
     ]
-    return next((model for model in fitting if model.downloaded), fitting[0])
+    return [model for model in fitting if model.downloaded][:1] or fitting
 
 
 def _named(repo: str) -> LocalModel:

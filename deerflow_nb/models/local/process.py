@@ -26,6 +26,7 @@ class Endpoint:
     base_url: str
     api_key: str = field(repr=False)
     model: str
+    context_window: int
     pid: int  # of the server, whose child holds the weights
 
 
@@ -44,7 +45,14 @@ async def endpoint(model: LocalModel, on_progress: OnProgress) -> Endpoint:
         if running := _running(model):
             return running
         _require_extra()
-        folder = files.find(model.repo) or await _download(model, on_progress)
+        try:
+            folder = files.find(model.repo) or await _download(model, on_progress)
+        except ModelError:
+            if not model.fallback:
+                raise
+            found = await endpoint(model.fallback, on_progress)
+            _servers[model.repo] = _servers[found.model]
+            return found
         on_progress(f"Loading {_short_name(model)}", None)
         return await _start(model, folder)
 
@@ -99,7 +107,9 @@ async def _start(model: LocalModel, folder: Path) -> Endpoint:
             "Pick another model with DEERFLOW_MODEL=local:OWNER/NAME."
         )
     assert isinstance(message, Listening)
-    started = Endpoint(f"http://127.0.0.1:{message.port}/v1", api_key, model.repo, server.pid)
+    started = Endpoint(
+        f"http://127.0.0.1:{message.port}/v1", api_key, model.repo, model.context_window, server.pid
+    )
     _servers[model.repo] = server, started
     return started
 
