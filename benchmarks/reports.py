@@ -12,6 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+sys.path.pop(0)  # or this file would hide tests/reports
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from reports import cases
