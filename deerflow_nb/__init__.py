@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from deerflow_nb.client import DeerFlowClient
     from deerflow_nb.errors import DeerFlowError
+    from deerflow_nb.files.tables import read_table
     from deerflow_nb.run import Run
 
-__all__ = ["DeerFlowClient", "DeerFlowError", "Run"]
-_HOMES = {"DeerFlowClient": "client", "DeerFlowError": "errors", "Run": "run"}
+__all__ = ["DeerFlowClient", "DeerFlowError", "Run", "read_table"]
+_HOMES = {"DeerFlowClient": "client", "DeerFlowError": "errors", "Run": "run", "read_table": "files.tables"}
 
 
 def __getattr__(name: str) -> Any:

@@ -46,7 +46,9 @@ class Question:
     delegate: bool = True
     thinking: bool | None = None
     budget: str | Budget | None = None
+    memory: bool = True  # recall from it, and add to it
     replay: bool = False
+    fresh: bool = False  # no replay, and no page from the cache
     reuse_code: bool = False
     attended: bool = False  # the caller will answer questions, with `Run.respond`
     watch: Callable[[ev.Event], None] | None = None  # called on the run's own thread: keep it quick
@@ -81,6 +83,8 @@ class Question:
             network=self.network,
             delegate=self.delegate,
             thinking=self.thinking,
+            memory=self.memory,
+            fresh=self.fresh,
             budget=self.budget if isinstance(self.budget, Budget | None) else Budget.parse(str(self.budget)),
         )
 
@@ -106,7 +110,9 @@ def ask(client: "DeerFlowClient", question: Question) -> Run:
     if question.reuse_code and not code:
         raise UsageError("There is no recorded code for this question yet. Run it once without --reuse-code.")
     recording, change = (
-        find_recording(client.store, request, code.id if code else "") if question.replay else (None, "")
+        find_recording(client.store, request, code.id if code else "")
+        if question.replay and not question.fresh
+        else (None, "")
     )
     if recording:
         _keep_copies(client.store, recording, request, config.settings.storage.inputs_mb * 1_000_000)
@@ -120,6 +126,7 @@ def ask(client: "DeerFlowClient", question: Question) -> Run:
     from deerflow_nb.agent.runner import answer_question
     from deerflow_nb.launch import launch
     from deerflow_nb.method.rebuild import require_isolation
+    from deerflow_nb.skills.finding import picked_skill
 
     config.require_approval()
     require_isolation(config.settings.sandbox, [*request.history, *filter(None, [code])])
@@ -129,6 +136,8 @@ def ask(client: "DeerFlowClient", question: Question) -> Run:
     except ConfigError as error:  # someone who only meant to replay needs to know why a model is wanted
         raise type(error)(f"{stale} {error}".strip()) from None
     team = client.team(config)
+    if (skill := picked_skill(start.prompt)) and not code:
+        team.skills.usable(skill, config.settings.media.kinds)
     if question.detached:
         inputs.detach()
     log = client.store.logs.create(new_id(), start, Secrets.of(config))
@@ -180,7 +189,9 @@ def _request(client: "DeerFlowClient", question: Question, secrets: Secrets) -> 
         turn.run
         for turn in dropwhile(lambda turn: turn.cell != question.cell, store.threads.turns(thread_id))
     ]
-    return Request(start, history, inputs, attachments, next(iter(onward), None), onward[1:])
+    return Request(
+        start, history, inputs, attachments, next(iter(onward), None), onward[1:], client.skill_catalogue
+    )
 
 
 def resume(

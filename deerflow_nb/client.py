@@ -13,7 +13,10 @@ from deerflow_nb.config.paths import data_home
 from deerflow_nb.config.settings import SubagentConfig
 from deerflow_nb.deerflow_api import DeerFlowMethods
 from deerflow_nb.errors import DeerFlowError, UsageError
+from deerflow_nb.mcp.methods import McpMethods
+from deerflow_nb.memory.methods import MemoryMethods
 from deerflow_nb.run import Run
+from deerflow_nb.skills.methods import SkillMethods
 from deerflow_nb.state import RunState
 from deerflow_nb.store.home import Store, open_store
 from deerflow_nb.store.threads import new_id
@@ -26,7 +29,7 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-class DeerFlowClient(DeerFlowMethods):
+class DeerFlowClient(DeerFlowMethods, SkillMethods, MemoryMethods, McpMethods):
     """Settings are read afresh for each run. `asking.Question` lists the keywords that runs take."""
 
     _warm_thread: str | None = None
@@ -107,6 +110,7 @@ class DeerFlowClient(DeerFlowMethods):
         """One Run for each prompt, in order, each in a thread of its own. A failure stays in its Run."""
         if isinstance(prompts, str) or "thread_id" in options:
             raise UsageError("batch takes a list of prompts, and gives each a thread of its own.")
+        options.setdefault("memory", False)
         slots = asyncio.Semaphore(self.config.settings.subagents.width)
 
         async def one(prompt: str) -> Run:
@@ -159,9 +163,11 @@ class DeerFlowClient(DeerFlowMethods):
     def team(self, config: Config) -> "Team":
         from deerflow_nb.agent.team import Member, assemble
 
-        return assemble(
-            config.settings, self._tools, {name: Member(*given) for name, given in self._subagents.items()}
-        )
+        members = {name: Member(*given) for name, given in self._subagents.items()}
+        return assemble(config, self._tools, members, self.skill_catalogue())
+
+    def _forget_in_logs(self, texts: Sequence[str] | None) -> None:
+        self.store.logs.forget(texts)
 
     def prepare(self, thread_id: str | None = None, wait: bool = False) -> None:
         """Load the agent and start a sandbox in the background, so that the next run begins at once."""

@@ -10,7 +10,9 @@ from deerflow_nb.options import Budget, Options
 from deerflow_nb.outputs import Failure, Output
 
 LEAD = "lead"
+MEMORY = "memory"  # the reason of a message that holds recalled memory
 
+FileOrigin = Literal["user", "web", "skill", "made"]
 Ending = Literal["completed", "stopped", "limit", "failed"]
 
 
@@ -206,6 +208,39 @@ class FileAttached(Base, frozen=True):
     name: str  # under uploads/
     digest: str
     profile: str = ""
+    origin: FileOrigin = "user"
+
+
+class WebAllowed(Base, frozen=True):
+    """By the user, for the rest of the thread."""
+
+
+class Searched(Base, frozen=True):
+    query: str
+    urls: tuple[str, ...]
+
+
+class SourceStored(Base, frozen=True):
+    url: str
+    title: str
+    blob: str  # the whole text, with a form feed between pages
+    links: str = ""  # blob with a URL on each line
+
+    @property
+    def read_at(self) -> float:
+        return self.at
+
+
+class SkillLoaded(Base, frozen=True):
+    name: str
+    digest: str
+    tools: tuple[str, ...] | None = None  # the only ones that it allows
+    by_user: bool = False
+
+
+class Recalled(Base, frozen=True):
+    lines: tuple[str, ...]
+    upkeep: Usage = Usage()  # what keeping memory has cost since a run last showed it
 
 
 class PackageInstalled(Base, frozen=True):
@@ -285,6 +320,11 @@ Event = (
     | InputRead
     | InputBound
     | FileAttached
+    | WebAllowed
+    | Searched
+    | SourceStored
+    | SkillLoaded
+    | Recalled
     | PackageInstalled
     | VariableShared
     | VariableReturned
@@ -296,6 +336,14 @@ Event = (
     | RunFinished
 )
 Transient = Streamed | Progressed
+
+
+def without_memory(event: Event) -> Event:
+    """A message keeps its place, since later events count on it."""
+    if isinstance(event, Recalled):
+        return msgspec.structs.replace(event, lines=())
+    return Told("", MEMORY, at=event.at) if isinstance(event, Told) and event.reason == MEMORY else event
+
 
 encode = msgspec.json.Encoder().encode
 decode = msgspec.json.Decoder(Event).decode

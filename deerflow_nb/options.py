@@ -40,5 +40,7 @@ class Options(Struct, frozen=True, kw_only=True, omit_defaults=True):
     web: bool | None = None
     network: bool = False
     delegate: bool = True
+    memory: bool = True
+    fresh: bool = False  # pages come from the web, not from the cache
     thinking: bool | None = None
     budget: Budget | None = None

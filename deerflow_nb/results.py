@@ -5,10 +5,12 @@ import io
 import json
 import re
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from deerflow_nb.citations.references import references_of
 from deerflow_nb.errors import UsageError
 from deerflow_nb.outputs import Displayed
 from deerflow_nb.state import RunState
@@ -58,6 +60,27 @@ class Figure:
 
     def __repr__(self) -> str:
         return "<Figure>"
+
+
+def sources_of(state: RunState, history: Sequence[RunState]) -> list[Source]:
+    """What was read or cited, less any source that was cited only wrongly."""
+    from deerflow_nb.citations.links import find_links
+    from deerflow_nb.web.allowed import canonical
+
+    cited = {item.url: item.title for item in references_of(state, history)}
+    failed = {claim.start for claim in (state.end.claims if state.end else ()) if not claim.supported}
+    miscited = (
+        {canonical(link.url) for link in find_links(state.answer) if link.start in failed}
+        if failed
+        else set()
+    )
+    read = {f"uploads/{name}": name for name in state.user_files}
+    read |= {url: source.title for url, source in list(state.sources.items())}
+    return [
+        Source(url, title)
+        for url, title in (cited | read).items()
+        if url in cited or canonical(url) not in miscited
+    ]
 
 
 def deliver(state: RunState, blobs: Blobs, folder: Path) -> list[Path]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from deerflow_nb import background, results, tracing
 from deerflow_nb import events as ev
+from deerflow_nb.citations.references import Reference, references_of
 from deerflow_nb.errors import DeerFlowError, UsageError
 from deerflow_nb.method.attachments import Attachment
 from deerflow_nb.method.inputs import Inputs
@@ -96,7 +97,12 @@ class Run:
 
     @property
     def sources(self) -> list[results.Source]:
-        return [results.Source(f"uploads/{name}", name) for name in self.state.attachments]
+        return results.sources_of(self.state, self.history)
+
+    @property
+    def references(self) -> Sequence[Reference]:
+        """The sources whose citations passed their check, numbered as the card shows them."""
+        return references_of(self.state, self.history)
 
     @property
     def claims(self) -> list[ev.Claim]:
@@ -146,7 +152,7 @@ class Run:
         background.call(lambda: self._respond(question_id, reply))
 
     def export(self, path: str | Path, *, data: bool = True, overwrite: bool = False) -> "Export":
-        """Write a report (.ipynb, .html or .md), checked by running it in a clean sandbox."""
+        """Write a report (.ipynb, .html or .md), checked by running it in a clean sandbox; or .bib references."""
         return self._client.export([self], path, data=data, overwrite=overwrite)
 
     def when_finished(self, action: Callable[["Run"], None]) -> None:

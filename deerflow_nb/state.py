@@ -16,7 +16,7 @@ Message = ev.Told | ev.Replied | ev.StepFinished | ev.Compacted
 LIVE_TEXT_CHARS = 2000
 CLOSED_TOOLS = {
     *("python", "bash", "read_file", "write_file", "str_replace", "present_files"),
-    *("task", "write_todos", "ask_clarification"),
+    *("task", "write_todos", "ask_clarification", "skill", "search_sources"),
 }
 
 
@@ -97,6 +97,11 @@ class RunState:
     attachments: dict[str, ev.FileAttached] = field(default_factory=dict)
     variables: dict[str, ev.VariableReturned] = field(default_factory=dict)
     files: dict[str, ev.FileDelivered] = field(default_factory=dict)
+    sources: dict[str, ev.SourceStored] = field(default_factory=dict)
+    searches: list[ev.Searched] = field(default_factory=list)
+    skills: list[ev.SkillLoaded] = field(default_factory=list)
+    recalled: ev.Recalled | None = None
+    web_allowed: bool = False
     fingerprints: dict[str, str] = field(default_factory=dict)
     notes: list[ev.Noted] = field(default_factory=list)
     progress: ev.Progressed | None = None
@@ -149,6 +154,19 @@ class RunState:
             or any(step.call.name not in CLOSED_TOOLS for step in self.steps.values() if step.succeeded)
             or any(isinstance(event, ev.AgentStarted) and event.opaque for event in self.events)
         )
+
+    @property
+    def user_files(self) -> dict[str, ev.FileAttached]:
+        return {name: file for name, file in list(self.attachments.items()) if file.origin == "user"}
+
+    @property
+    def holds_data(self) -> bool:
+        """Whether a model may have seen something of the user's beyond the question."""
+        own_tools = (step for step in list(self.steps.values()) if step.call.name not in CLOSED_TOOLS)
+        told = any(
+            step.succeeded and not step.call.name.startswith(("web_", "generate_")) for step in own_tools
+        )
+        return bool(self.inputs or self.user_files or self.start.options.cells or told)
 
     def apply(self, event: ev.Event) -> None:
         if not isinstance(event, ev.Transient):
@@ -208,6 +226,16 @@ class RunState:
                 self.inputs[event.name] = event
             case ev.FileAttached():
                 self.attachments[event.name] = event
+            case ev.SourceStored():
+                self.sources[event.url] = event
+            case ev.Searched():
+                self.searches.append(event)
+            case ev.SkillLoaded():
+                self.skills.append(event)
+            case ev.Recalled():
+                self.recalled = event
+            case ev.WebAllowed():
+                self.web_allowed = True
             case ev.VariableReturned():
                 self.variables[event.name] = event
             case ev.FileDelivered():

@@ -55,7 +55,8 @@ def run_cell(notebook: Notebook, line: str, body: str) -> None:
             namespace=notebook.namespace.seen_by(cell),
             cell=cell,
             cells=notebook.place.last_sources(options.cells) if options.cells else (),
-            replay=not options.fresh,
+            replay=True,
+            fresh=options.fresh,
             attended=attended,
             detached=options.background,
             **{

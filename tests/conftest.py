@@ -9,6 +9,8 @@ import yaml
 from support.scripted import ScriptedModel
 
 from deerflow_nb import DeerFlowClient, background
+from deerflow_nb.config.memory import MemoryConfig
+from deerflow_nb.memory.keeper import Memory
 from deerflow_nb.method import workspace
 
 
@@ -21,12 +23,15 @@ def pytest_runtest_makereport(item, call):
 
 
 @pytest.fixture
-def project(tmp_path, monkeypatch):
+def project(tmp_path, monkeypatch, request):
     for name in [name for name in os.environ if name.startswith(("OPENAI_", "DEERFLOW_", "JPY_"))]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("DEERFLOW_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
+    # Extraction would take scripted replies at moments of its own choosing.
+    if "memory" not in request.node.path.parent.name:
+        Memory(tmp_path / "home", MemoryConfig()).switch(False)
     (folder := tmp_path / "project").mkdir()
     monkeypatch.chdir(folder)
     yield folder

@@ -8,12 +8,16 @@ from itertools import groupby, islice
 from deerflow_nb import events as ev
 from deerflow_nb.agent.context import AgentContext, RunEnded, prompt
 from deerflow_nb.agent.sizes import clip
+from deerflow_nb.agent.sources import citing_rules
 from deerflow_nb.agent.tools.base import Job, Outcome, Refused
+from deerflow_nb.agent.tools.skills import require_allowed, with_our_paths
 from deerflow_nb.errors import DeerFlowError, SandboxError
 from deerflow_nb.outputs import Failure, Printed
 from deerflow_nb.sandbox.frames import MAX_TEXT_CHARACTERS
 
 MAX_RESULT_BYTES = 12_000
+_BRING_SOURCES = ("web_fetch", "search_sources", "task")
+_PAGED = ("read_file", "web_fetch", "search_sources", "skill")  # they size their own results
 REPEAT_WINDOW, REPEATS_TO_WARN, REPEATS_TO_STOP = 40, 2, 5
 
 
@@ -40,6 +44,7 @@ async def act(agent: AgentContext) -> None:
 
 async def step(agent: AgentContext, call: ev.ToolCall) -> None:
     run = agent.run
+    call = with_our_paths(run, call)
     run.emit(ev.StepStarted(call, agent=agent.id))
     try:
         outcome = await _outcome(Job(agent, call))
@@ -57,6 +62,7 @@ async def step(agent: AgentContext, call: ev.ToolCall) -> None:
     text = await _shortened(agent, call, outcome)
     repeats = _repeats(agent, call, text) if agent.models else 0
     news, agent.interpreter.news = agent.interpreter.news, []
+    news += citing_rules(agent) if call.name in _BRING_SOURCES else []
     text = "\n\n".join([*news, text, *[prompt("repeating")] * (repeats >= REPEATS_TO_WARN)])
     run.emit(
         ev.StepFinished(
@@ -78,6 +84,8 @@ async def _outcome(job: Job) -> Outcome:
         planning = agent.run.options.plan and not agent.run.lead.state.times_told("plan approved")
         if planning and agent.models and call.name != "ask_clarification":
             raise Refused(prompt("plan"))
+        if call.name not in ("find_tools", "use_tool"):  # which checks the tool that it is given
+            require_allowed(agent, call.name)
         return await agent.tools[call.name](job)
     except RunEnded:
         raise
@@ -96,7 +104,7 @@ async def _outcome(job: Job) -> Outcome:
 async def _shortened(agent: AgentContext, call: ev.ToolCall, outcome: Outcome) -> str:
     text, encoded = outcome.text, outcome.text.encode(errors="replace")
     room = min([MAX_RESULT_BYTES, *(model.context_window // 2 for model in agent.models)])
-    if len(encoded) <= room or call.name == "read_file":  # which gives a page at a time
+    if len(encoded) <= room or call.name in _PAGED:
         return text
     # Named by content, so that a repeated result still looks the same.
     path, note = f"workspace/results/{zlib.crc32(encoded):08x}.txt", ""

@@ -6,38 +6,29 @@ from collections.abc import Sequence
 from itertools import islice
 
 from deerflow_nb import events as ev
+from deerflow_nb.agent import reading, sources
 from deerflow_nb.agent.context import RunContext, prompt
 from deerflow_nb.agent.sizes import clip
+from deerflow_nb.agent.tools import skills
 from deerflow_nb.conversation import conversation
-from deerflow_nb.method.attachments import IMAGE_SUFFIXES, Attachment
+from deerflow_nb.method.attachments import IMAGE_SUFFIXES
 from deerflow_nb.method.inputs import mentioned
+from deerflow_nb.skills.finding import picked_skill
 
 MAX_LISTED = 40
 PROFILE_CHARS, ALL_PROFILES_CHARS = 3000, 12_000
 MAX_IMAGES, MAX_IMAGE_BYTES = 8, 10_000_000
-_PEEK_BYTES, _PEEK_SUFFIXES = 600, (".csv", ".tsv", ".txt", ".jsonl", ".md")
-
-
-async def store_attachments(run: RunContext, attachments: Sequence[Attachment]) -> None:
-    for file in attachments:
-        digest = await asyncio.to_thread(run.store.uploads.copy_in, file.source, file.digest)
-        size = run.store.uploads.path(digest).stat().st_size
-        about = f"{size:,} bytes"
-        if (
-            run.settings.profile == "full"
-            and file.name.lower().endswith(_PEEK_SUFFIXES)
-            and len(attachments) <= 8
-        ):
-            with run.store.uploads.path(digest).open("rb") as content:
-                lines = content.read(_PEEK_BYTES).decode("utf-8-sig", errors="replace").splitlines()[:3]
-            about += f", starting {lines!r}"
-        run.emit(ev.FileAttached(file.name, digest, about))
 
 
 async def for_lead(run: RunContext) -> ev.Told:
     start, dialect = run.state.start, run.lead.models[0].dialect
     said = "\n".join(e.text for e in conversation(run.state, run.history, ev.LEAD) if isinstance(e, ev.Told))
+    await reading.describe_attachments(run)
     parts = await _about_data(run, run.inputs.named, start.prompt, said)
+    parts += sources.citing_rules(run.lead)
+    if name := picked_skill(start.prompt):
+        chosen = run.team.skills.usable(name, run.settings.media.kinds)
+        parts.append(await skills.load(run.lead, chosen, by_user=True))
     bound_before = {name for state in run.history for name in state.inputs}
     if gone := sorted(bound_before - run.inputs.values.keys()):
         parts.append(f"No longer in the notebook: {', '.join(gone[:MAX_LISTED])}")
@@ -60,8 +51,9 @@ async def for_lead(run: RunContext) -> ev.Told:
 
 
 async def for_subagent(run: RunContext, request: str) -> str:
+    rules = [prompt("citing")] * bool(sources.stored(run))
     named = dict.fromkeys([*run.inputs.named, *mentioned(request, run.inputs.values)])
-    return "\n\n".join([*await _about_data(run, tuple(named), request, ""), request])
+    return "\n\n".join([*await _about_data(run, tuple(named), request, ""), *rules, request])
 
 
 async def _about_data(run: RunContext, named: Sequence[str], question: str, said: str) -> list[str]:
@@ -85,7 +77,11 @@ async def _about_data(run: RunContext, named: Sequence[str], question: str, said
     others = [f"{name} ({run.inputs.summary(name)})" for name in run.inputs.values if name not in named]
     if others:
         parts.append(f"Also loaded: {_listed(others, ', ')}")
-    files = [f"uploads/{file.name}: {file.profile}" for file in run.state.attachments.values()]
+    files = [f"uploads/{file.name}: {file.profile}" for file in run.state.user_files.values()]
+    files = [
+        f"{line.partition(': ')[0]}: as described before" if len(line) > 200 and line in said else line
+        for line in files
+    ]
     if files:
         parts.append("Attached files:\n" + _listed(files, "\n"))
     return parts
@@ -97,7 +93,7 @@ def _listed(items: list[str], separator: str) -> str:
 
 
 def _images(run: RunContext) -> tuple[str, ...]:
-    files = (file for file in run.state.attachments.values() if file.name.lower().endswith(IMAGE_SUFFIXES))
+    files = (file for file in run.state.user_files.values() if file.name.lower().endswith(IMAGE_SUFFIXES))
     paths = (run.store.uploads.path(file.digest) for file in files)
     small = (path for path in paths if path.stat().st_size <= MAX_IMAGE_BYTES)
     return tuple(run.store.blobs.put(path.read_bytes()) for path in islice(small, MAX_IMAGES))

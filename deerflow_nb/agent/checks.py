@@ -12,8 +12,9 @@ from deerflow_nb.agent.context import AgentContext, RunEnded, prompt
 from deerflow_nb.agent.limits import wrapping_up
 from deerflow_nb.agent.partial import answer_of
 from deerflow_nb.agent.sizes import clip
+from deerflow_nb.agent.sources import claims_in
+from deerflow_nb.citations.links import find_links
 from deerflow_nb.conversation import conversation
-from deerflow_nb.evidence.tracing import trace_numbers
 from deerflow_nb.store.threads import new_id
 
 Objection = tuple[str, str]  # what the agent is told, and why
@@ -24,7 +25,7 @@ MAX_CONTINUATIONS = 8
 async def objection(agent: AgentContext) -> Objection | None:
     checks = [_cut]
     if agent.id == ev.LEAD:
-        checks += [_plan] if wrapping_up(agent) else [_plan, _outputs, _goal, _review, _numbers]
+        checks += [_plan] if wrapping_up(agent) else [_plan, _outputs, _goal, _review, _claims]
     for check in checks:
         if found := await check(agent):
             return found
@@ -107,6 +108,11 @@ async def _review(agent: AgentContext) -> Objection | None:
         work=clip(work, min(30_000, agent.models[0].context_window)),
         draft=answer_of(agent.state),
     )
+    draft = answer_of(agent.state)
+    pairs = [
+        f"- {draft[slice(*link.sentence)]}\n  Quote: {link.quote}" for link in find_links(draft) if link.quote
+    ]
+    request += ("\n\n" + prompt("review_citations", pairs=clip("\n".join(pairs), 12_000))) * bool(pairs)
     critic = await delegate(run, f"review-{revisions + 1}", "critic", "Review the draft", request)
     verdict = critic.result
     if critic.status != "completed":
@@ -120,10 +126,14 @@ async def _review(agent: AgentContext) -> Objection | None:
     return None
 
 
-async def _numbers(agent: AgentContext) -> Objection | None:
+async def _claims(agent: AgentContext) -> Objection | None:
     if agent.state.times_told("untraced"):
         return None
     run = agent.run
-    claims = await asyncio.to_thread(trace_numbers, answer_of(agent.state), run.state, run.history)
-    untraced = ", ".join(dict.fromkeys(claim.text for claim in claims if not claim.supported))
-    return (prompt("untraced", numbers=clip(untraced, 600)), "untraced") if untraced else None
+    claims = await asyncio.to_thread(claims_in, run, answer_of(agent.state))
+    failed = [claim for claim in claims if not claim.supported]
+    numbers = ", ".join(dict.fromkeys(claim.text for claim in failed if claim.kind == "number"))
+    links = "\n".join(f"- {claim.text[:200]}: {claim.reason}" for claim in failed if claim.kind == "citation")
+    parts = [prompt("untraced", numbers=clip(numbers, 600))] * bool(numbers)
+    parts += [prompt("bad_citations", citations=clip(links, 4000))] * bool(links)
+    return ("\n\n".join(parts), "untraced") if parts else None

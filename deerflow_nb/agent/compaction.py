@@ -91,7 +91,7 @@ def transcript(entries: Sequence[Entry]) -> str:
     lines = []
     for entry in entries:
         if isinstance(entry, ev.Told):
-            lines.append(f"User: {entry.text}")
+            lines += [f"User: {entry.text}"] * (entry.reason != ev.MEMORY)  # or it would outlast `forget`
         elif isinstance(entry, ev.Replied):
             calls = [f"{call.name}({ev.encode(call.arguments).decode()})" for call in entry.calls]
             lines.append(f"Assistant: {clip(' '.join([entry.text, *calls]), 4000)}")

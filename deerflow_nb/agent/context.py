@@ -61,6 +61,7 @@ class RunContext:
     clocks: Clocks = field(default_factory=Clocks)
     spent: RunEnded | None = None  # once one agent meets a limit, all have
     deciding: asyncio.Lock = field(default_factory=asyncio.Lock)
+    consenting: asyncio.Lock = field(default_factory=asyncio.Lock)
     installing: asyncio.Lock = field(default_factory=asyncio.Lock)
     refused: set[str] = field(default_factory=set)  # questions not to put again
     lead: "AgentContext" = field(init=False)

@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -29,6 +29,8 @@ class Interpreter:
         self._functions: dict[str, set[str]] = {}
         self._preparing: asyncio.Task[None] | None = None
         self._current: Sandbox | None = None
+        self._files_seen: list[str] | None = None
+        self._attaching = asyncio.Lock()
         self._earlier = script_of([run.state], agent)  # of a run that is being resumed
 
     @property
@@ -97,10 +99,31 @@ class Interpreter:
                 self._settled.clear()
                 self.workspace.turns = None  # so the next turn rebuilds what this one can do without
             self._mark_used()
-            states = [*self._run.history, self._run.state]
-            if gone := await rebuild.attach(self.workspace, states, self._run.store):
-                self._warn(f"No longer stored, so attach again with -f if needed: {', '.join(gone)}")
+            self._files_seen = None
+        await self._attach()
         return self._current
+
+    async def _attach(self) -> None:
+        """Pages and skills add files while the run goes on."""
+        run = self._run
+        async with self._attaching:
+            if self._files_seen != (files := [file.digest for file in run.state.attachments.values()]):
+                gone = await rebuild.attach(self.workspace, [*run.history, run.state], run.store)
+                if gone and self._files_seen is None:
+                    self._warn(f"No longer stored, so attach again with -f if needed: {', '.join(gone[:10])}")
+                self._files_seen = files
+
+    async def call(self, function: str, **arguments: Any) -> Any:
+        """One of the product's own parsers. It leaves no trace in the session, so it does not count as use."""
+        await asyncio.shield(self.prepare())
+        sandbox = await (self.sandbox() if self.used else self.workspace.sandbox())
+        await self._attach()
+        try:
+            return await sandbox.call(function, **arguments)
+        finally:
+            if not sandbox.alive and not self.used:  # the file was too much for it: get ready again
+                self._preparing, self._files_seen = None, None
+                await asyncio.shield(self.prepare())
 
     async def bring_in(self, names: Iterable[str], again: bool = False) -> None:
         sandbox = await self.sandbox()

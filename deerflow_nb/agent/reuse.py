@@ -5,7 +5,7 @@ from deerflow_nb.agent import acting, harvest
 from deerflow_nb.agent.context import AgentContext, RunEnded
 from deerflow_nb.agent.runner import Work
 from deerflow_nb.errors import UsageError
-from deerflow_nb.method.script import script_of
+from deerflow_nb.method.script import cause_of, script_of
 from deerflow_nb.models.assembly import new_call_id
 from deerflow_nb.state import RunState
 
@@ -16,6 +16,12 @@ def reuse_code(recording: RunState) -> Work:
         lead.tools = run.team.tools
         run.emit(ev.Told(run.state.start.prompt))
         run.emit(ev.CodeReused(recording.id))
+        for file in recording.attachments.values():
+            if file.origin in (
+                "skill",
+                "made",
+            ):  # a download is not today's data, so code that needs one fails
+                run.emit(file)
         for cell in script_of([recording]):
             if cell.bound:
                 name = cell.bound.name
@@ -31,7 +37,7 @@ def reuse_code(recording: RunState) -> Work:
             await acting.step(lead, call)
             end = run.state.steps[call.id].end
             if end and end.failure and (cell.step is None or cell.step.succeeded):
-                cause = end.failure.message.strip().splitlines()[-1]
+                cause = cause_of(end.failure)
                 raise RunEnded(
                     "failed", f"The recorded code fails on today's data: {cause}\nRun without --reuse-code."
                 )

@@ -6,18 +6,21 @@ from contextlib import suppress
 from pathlib import Path
 
 from deerflow_nb import events as ev
-from deerflow_nb.agent import briefing, harvest
+from deerflow_nb.agent import briefing, harvest, reading, remembering, sources
 from deerflow_nb.agent.context import AgentContext, RunContext, RunEnded, prompt
 from deerflow_nb.agent.interpreter import Interpreter
 from deerflow_nb.agent.limits import require_prices, wrapping_up
 from deerflow_nb.agent.partial import answer_of, partial_answer
 from deerflow_nb.agent.team import LEAD_ONLY
+from deerflow_nb.agent.tools.media import media_tools
+from deerflow_nb.agent.tools.remote import remote_tools
+from deerflow_nb.agent.tools.skills import skill_tools
 from deerflow_nb.errors import DeerFlowError
-from deerflow_nb.evidence.tracing import trace_numbers
 from deerflow_nb.method import workspace as workspaces
 from deerflow_nb.method.attachments import Attachment
 from deerflow_nb.method.inputs import mentioned
 
+MAX_SKILL_PROBLEMS = 3  # `skills` lists them all
 SALVAGE_SECONDS = 0.3  # Stop has a second in all
 
 Work = Callable[[AgentContext], Awaitable[str]]
@@ -46,7 +49,7 @@ async def _finished(lead: AgentContext, attachments: Sequence[Attachment], work:
     run, budget = lead.run, lead.run.options.budget
     try:
         async with asyncio.timeout(budget.seconds if budget else None) as clock:
-            await briefing.store_attachments(run, attachments)
+            await reading.store_attachments(run, attachments)
             answer = await work(lead)
     except TimeoutError:
         if not (budget and clock.expired()):
@@ -58,7 +61,13 @@ async def _finished(lead: AgentContext, attachments: Sequence[Attachment], work:
     missing = await harvest.collect_variables(lead, answer)
     await harvest.collect_files(lead)
     await harvest.fingerprint(lead)
-    claims = await asyncio.to_thread(trace_numbers, answer, run.state, run.history)
+    if (
+        run.state.searches
+        and not sources.stored(run)
+        and not any(search.urls for search in run.state.searches)
+    ):
+        answer += "\n\n*The web searches found nothing, so no web source stands behind this answer.*"
+    claims = await asyncio.to_thread(sources.claims_in, run, answer)
     if wrapping_up(lead):
         error = "Wrapped up early, near the budget. To go further, `resume` with a larger --budget."
         return ev.RunFinished("limit", answer, error, claims)
@@ -66,6 +75,8 @@ async def _finished(lead: AgentContext, attachments: Sequence[Attachment], work:
         names = ", ".join(f"`{name}`" for name in missing)
         error = f"The run did not make {names}. Say in the question what that should hold."
         return ev.RunFinished("failed", answer, error, claims)
+    if not run.state.reused:
+        await remembering.note(run, run.log.secrets.hide(answer))
     return ev.RunFinished("completed", answer, claims=claims)
 
 
@@ -86,7 +97,7 @@ async def _ended_early(lead: AgentContext, error: BaseException) -> ev.RunFinish
                 await harvest.collect_files(lead)
                 await harvest.collect_variables(lead, "")
     written, account = partial_answer(run.state, status)
-    claims = trace_numbers(written, run.state, run.history)
+    claims = sources.claims_in(run, written)
     return ev.RunFinished(status, "\n\n".join(filter(None, [written, account])), reason, claims)
 
 
@@ -98,12 +109,26 @@ async def answer_question(lead: AgentContext) -> str:
     await asyncio.to_thread(load_agent)
     from deerflow_nb.agent import delegation, graph
 
+    await _equip(run)
     delegating = {"task": delegation.task_tool(run.team)} if run.options.delegate else {}
     lead.tools = run.team.tools | LEAD_ONLY | delegating
-    if not lead.state.messages:
-        run.emit(await briefing.for_lead(run))
+    if not lead.state.told("prompt"):
+        recalled, question = await asyncio.gather(remembering.recall(lead), briefing.for_lead(run))
+        for event in (*recalled, question):
+            run.emit(event)
     await graph.work(lead)
     return answer_of(lead.state)
+
+
+async def _equip(run: RunContext) -> None:
+    """Add the tools that depend on this run's options and settings."""
+    tools = run.team.tools
+    if run.options.web is False:
+        del tools["web_search"], tools["web_fetch"]
+    tools |= {tool.name: tool for tool in (*skill_tools(run), *media_tools(run))}
+    tools |= {tool.name: tool for tool in await remote_tools(run, [*tools, *LEAD_ONLY, "task"])}
+    for problem in run.team.skills.problems[:MAX_SKILL_PROBLEMS]:
+        run.warn(problem)
 
 
 def load_agent() -> None:

@@ -10,11 +10,13 @@ from typing import Any
 import msgspec
 
 from deerflow_nb.agent.context import prompt
-from deerflow_nb.agent.tools import code, files, steering
+from deerflow_nb.agent.tools import code, files, research, steering
 from deerflow_nb.agent.tools.base import Tool, tool
 from deerflow_nb.agent.tools.functions import function_tool
-from deerflow_nb.config.settings import Settings, SubagentConfig
+from deerflow_nb.config.load import Config
+from deerflow_nb.config.settings import SubagentConfig
 from deerflow_nb.errors import ConfigError
+from deerflow_nb.skills.catalogue import Catalogue
 
 ROLES = ("lead", "summary", "judge", "memory")
 BUILT_IN = ("researcher", "coder", "reporter", "critic", "general-purpose")
@@ -25,9 +27,13 @@ _WORKING = [
     tool(files.write_file),
     tool(files.str_replace),
     tool(files.present_files, advertised=False),
+    tool(research.web_search, concurrent=True),
+    tool(research.web_fetch, concurrent=True),
+    tool(research.search_sources, concurrent=True),
 ]
 LEAD_ONLY = {item.name: item for item in (tool(steering.write_todos), tool(steering.ask_clarification))}
-_DEERFLOW_ONLY_TOOLS = {"ls", "glob", "grep", "image_search", "view_image", "web_search", "web_fetch"}
+_DEERFLOW_ONLY_TOOLS = {"ls", "glob", "grep", "image_search", "view_image"}
+_BY_THE_RUN = {"task", "skill", "find_tools", "use_tool", "generate_image", "generate_video"}
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,7 @@ class Member:
 
 @dataclass
 class Team:
+    skills: Catalogue
     tools: dict[str, Tool] = field(default_factory=dict)  # those that every agent may have
     members: dict[str, Member] = field(default_factory=dict)
 
@@ -47,23 +54,28 @@ class Team:
 
 
 def assemble(
-    settings: Settings, functions: Mapping[str, Callable[..., Any]], subagents: Mapping[str, Member]
+    config: Config,
+    functions: Mapping[str, Callable[..., Any]],
+    subagents: Mapping[str, Member],
+    skills: Catalogue,
 ) -> Team:
+    settings = config.settings
     own = [*map(_imported, settings.tools), *functions.values()]
-    team = Team({item.name: item for item in _WORKING})
+    team = Team(skills, {item.name: item for item in _WORKING})
     for item in map(function_tool, own):
-        if item.name in {*(built_in.name for built_in in _WORKING), *LEAD_ONLY, "task"}:
+        if item.name in {*(built_in.name for built_in in _WORKING), *LEAD_ONLY, *_BY_THE_RUN}:
             raise ConfigError(f"`{item.name}` is the name of a built-in tool. Rename the function.")
         team.tools[item.name] = item
     configured = {
-        name: Member(config, _imported(config.graph) if config.graph else None)
-        for name, config in settings.subagents.agents.items()
+        name: Member(entry, _imported(entry.graph) if entry.graph else None)
+        for name, entry in settings.subagents.agents.items()
     }
     for name, member in (
         {name: Member(SubagentConfig()) for name in BUILT_IN} | configured | dict(subagents)
     ).items():
         team.members[name] = member = _completed(name, member)
-        if unknown := set(member.config.tools or ()) - team.tools.keys() - _DEERFLOW_ONLY_TOOLS:
+        unknown = set(member.config.tools or ()) - team.tools.keys() - _DEERFLOW_ONLY_TOOLS - _BY_THE_RUN
+        if unknown and not config.mcp_servers:  # whose tools are known only once they are asked
             raise ConfigError(
                 f"Sub-agent `{name}` lists unknown tools: {', '.join(sorted(unknown))}. "
                 f"Choose from: {', '.join(team.tools)}."

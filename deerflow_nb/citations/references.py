@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 from urllib.parse import quote
 
 from deerflow_nb.events import Claim
+from deerflow_nb.state import RunState
 
 _TEX = str.maketrans(
     {char: f"\\{char}" for char in "&%$#_"}
@@ -60,6 +61,11 @@ def references(claims: Iterable[Claim], sources: Iterable[Source]) -> tuple[Refe
             Reference(number, url, title or url, date, tuple(dict.fromkeys(quotes.values())), tuple(quotes))
         )
     return tuple(found)
+
+
+def references_of(state: RunState, history: Iterable[RunState]) -> tuple[Reference, ...]:
+    sources = (source for turn in (*history, state) for source in turn.sources.values())
+    return references(state.end.claims if state.end else (), sources)
 
 
 def bibtex(cited: Iterable[Reference]) -> str:

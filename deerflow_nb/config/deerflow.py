@@ -54,6 +54,8 @@ def translate(raw: dict[str, Any]) -> tuple[dict[str, Any], tuple[str, ...]]:
             settings["models"] = [model for entry in models if (model := _model(entry, unused))]
     if name := section("summarization").pop("model_name", None):
         settings["roles"] = {"summary": name}
+    if (enabled := section("memory").pop("enabled", None)) is not None:
+        settings["memory"] = {"enabled": enabled}
     if seconds := section("sandbox").pop("bash_command_timeout", None):
         settings["sandbox"] = {"timeout_seconds": seconds}
     if subagents := _subagents(section("subagents"), unused):

@@ -36,6 +36,7 @@ class Config:
     unused: tuple[str, ...] = ()  # parts of a DeerFlow config.yaml that have no effect here
     mcp_servers: Mapping[str, mcp.McpServer] = field(default_factory=dict, repr=False)
     mcp_problems: tuple[str, ...] = ()
+    named: Path | None = None  # the file that the caller chose
 
     def require_approval(self) -> None:
         """Going on without the folder's settings could send data to a model that the user did not mean."""
@@ -79,7 +80,16 @@ def load_config(folder: Path, config_path: str | Path | None = None) -> Config:
         more, more_problems = mcp.parse(nearby_servers, environment, nearby[0][0].parent)
         servers, problems = servers | more, problems + more_problems
     settings, unapproved = _convert(raw, environment, files), request if decision is None else None
-    return Config(settings, tuple(files), environment, unapproved, unused, servers, tuple(problems))
+    return Config(
+        settings,
+        tuple(files),
+        environment,
+        unapproved,
+        unused,
+        servers,
+        tuple(problems),
+        own if named else None,
+    )
 
 
 def _nearest(folder: Path) -> Path | None:

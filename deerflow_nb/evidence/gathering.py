@@ -18,7 +18,16 @@ from deerflow_nb.state import RunState, Step
 
 # What these return is a model's own words, or only a receipt.
 _NOT_EVIDENCE = frozenset(
-    ["task", "write_todos", "write_file", "str_replace", "ask_clarification", "present_files"]
+    [
+        "task",
+        "write_todos",
+        "write_file",
+        "str_replace",
+        "ask_clarification",
+        "present_files",
+        "skill",
+        "find_tools",
+    ]
 )
 _ERRORS = re.compile(
     r"^Traceback \(most recent call last\):\n(?:[ \t].*\n)*.*"

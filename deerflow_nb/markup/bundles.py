@@ -37,7 +37,10 @@ def safe_bundle(data: dict[str, Any]) -> dict[str, Any]:
     }
     charts = {kind: spec for kind, spec in data.items() if CHART.fullmatch(kind) and isinstance(spec, dict)}
     if charts:
-        return bundle | {kind: _offline(spec) for kind, spec in charts.items()}
+        # Altair 6's own type fails nbformat's validation, and JupyterLab does not list it.
+        return bundle | {
+            re.sub(r"\.v\d+\.json$", ".v5+json", kind): _offline(spec) for kind, spec in charts.items()
+        }
     if len(bundle) > 1:
         return bundle
     if svg := texts.get("image/svg+xml"):  # inside <img>, an SVG can neither run nor fetch

@@ -7,11 +7,12 @@ from html import escape
 from typing import TYPE_CHECKING, Any
 
 from deerflow_nb.events import Claim
+from deerflow_nb.markup import citations
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-UNTRACED = "not traced"
+UNTRACED, UNVERIFIED = "not traced", "citation not verified"
 
 # Private-use characters carry a claim's place through the Markdown parser.
 _OPEN, _CLOSE, _DIGITS = "\ue000", "\ue001", 0xE010
@@ -48,12 +49,17 @@ def prose_html(
         claim, inner = claims[_number(match[1])], match[2]
         if not claim.supported:
             why = escape(claim.reason or "No step, profile or source gave this.")
-            return f'<mark class="df-untraced" title="{why}">{inner} <sup>{UNTRACED}</sup></mark>'
+            return f'<mark class="df-untraced" title="{why}">{inner} <sup>{flag_for(claim)}</sup></mark>'
+        if claim.kind == "citation" and claim.evidence:
+            number, href = f"[{numbers[claim.start]}]", citations.address(claim.evidence.step)
+            target = f' href="{escape(href)}"' if href else ""
+            return f'<sup><a{target} title="{escape(claim.evidence.excerpt)}">{number}</a></sup>'
         title = escape(f"From the {claim.evidence.kind}: {claim.evidence.excerpt}") if claim.evidence else ""
         if anchor := link and link(claim):
             return f'<a class="df-traced" tabindex="0" href="#{anchor}" title="{title}">{inner}</a>'
         return f'<span class="df-traced" title="{title}">{inner}</span>'
 
+    numbers = citations.numbered(claims)
     html = _parser().render(_dollar_maths(_with_marks(text, claims)), {"claims": claims})
     html = re.sub(r"<[^>]*>", lambda tag: _MARKED.sub(r"\2", tag[0]), html)  # never inside an attribute
     return _MARKED.sub(shown, html)
@@ -70,22 +76,43 @@ def safe_markdown(text: str, claims: Sequence[Claim] = ()) -> str:
         return _MARKED.sub(r"\2", whole) + f" **[{UNTRACED}]**" * flagged
 
     def shown(match: re.Match[str]) -> str:
-        return match[2] if claims[_number(match[1])].supported else f"{match[2]} \\[{UNTRACED}\\]"
+        claim = claims[_number(match[1])]
+        if not claim.supported:
+            return f"{match[2]} \\[{flag_for(claim)}\\]"
+        return f" \\[{numbers[claim.start]}\\]" if claim.kind == "citation" else match[2]
 
+    numbers = citations.numbered(claims)
     safe = _MARKED.sub(shown, _SPECIAL.sub(neutral, _dollar_maths(_with_marks(text, claims))))
     # Renderers disagree on where code ends, so what loads by itself is broken up inside code as well.
     return _ACTIVE_TAG.sub("<\u2060", safe).replace("![", "!\u2060[")
 
 
+def flag_for(claim: Claim) -> str:
+    return UNVERIFIED if claim.kind == "citation" else UNTRACED
+
+
 def _with_marks(text: str, claims: Sequence[Claim]) -> str:
-    text, parts, done = re.sub("[\ue000-\ue019]", "\ufffd", text), [], 0
-    for index, claim in sorted(enumerate(claims), key=lambda item: item[1].start):
-        if claim.start >= done and text.startswith(claim.text, claim.start):
-            number = "".join(chr(_DIGITS + int(digit)) for digit in str(index))
+    """A number is wrapped in its mark. A citation stops being a link: its words stay, and its mark follows."""
+    text = re.sub("[\ue000-\ue019]", "\ufffd", text)
+    edits: list[tuple[int, int, str]] = []
+    for index, claim in enumerate(claims):
+        if not text.startswith(claim.text, claim.start):
+            continue
+        mark = _OPEN + "".join(chr(_DIGITS + int(digit)) for digit in str(index))
+        start, end = claim.start, claim.start + len(claim.text)
+        if claim.kind == "number":
             # A currency sign stays outside, where the rules for maths can still see the digit after it.
-            lead = len(claim.text) - len(claim.text.lstrip("\\$"))
-            parts += [text[done : claim.start + lead], _OPEN, number, claim.text[lead:], _CLOSE]
-            done = claim.start + len(claim.text)
+            start += len(claim.text) - len(claim.text.lstrip("\\$"))
+            edits.append((start, end, mark + text[start:end] + _CLOSE))
+        elif label := citations.label_of(claim.text):
+            edits += [(start, start + label[0], ""), (start + label[1], end, mark + _CLOSE)]
+        else:
+            edits.append((start, end, f"`{claim.text.strip('<>').replace('`', '')}`{mark}{_CLOSE}"))
+    parts, done = [], 0
+    for start, end, replacement in sorted(edits):
+        if start >= done:
+            parts += [text[done:start], replacement]
+            done = end
     return "".join([*parts, text[done:]])
 
 

@@ -1,7 +1,7 @@
 """The one way into memory. The plain methods touch the disk: call them off the event loop."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,12 +21,17 @@ from deerflow_nb.memory.spending import Spending
 from deerflow_nb.memory.words import identity, without_mention
 from deerflow_nb.memory.worker import Ask, Worker
 
+Forget = Callable[[Sequence[str] | None], None]  # erases the copies of these texts, or of all memory
+
 
 class Memory:
     """Cheap to make: make one whenever the settings are read."""
 
-    def __init__(self, home: Path, config: MemoryConfig) -> None:
+    def __init__(
+        self, home: Path, config: MemoryConfig, forget_elsewhere: Forget = lambda texts: None
+    ) -> None:
         self.config = config
+        self._forget_elsewhere = forget_elsewhere
         self._folder = home / "memory"
         self._shelf = open_shelf(self._folder, config.store)
         self.backlog = Backlog(self._folder)
@@ -106,12 +111,19 @@ class Memory:
                 summary for summary in self.view(project).summaries.values() if summary.name in names
             ]
             change.erase(*facts, *summaries)
+            self._forget_elsewhere([summary.text for summary in summaries])
 
     def clear(self, project: str | None = None) -> None:
         """All that one project has, or with None everything."""
         with self._shelf.changing() as change:
             self.backlog.revise(lambda entry: None if project in (None, entry.project) else entry)
-            change.erase(*self._shelf.every(Fact, project), *self._shelf.every(Summary, project))
+            facts, summaries = (
+                list(self._shelf.every(Fact, project)),
+                list(self._shelf.every(Summary, project)),
+            )
+            change.erase(*facts, *summaries)
+            texts = [*(fact.content for fact in facts), *(summary.text for summary in summaries)]
+            self._forget_elsewhere(None if project is None else texts)
 
     def _find(self, fact_id: str, project: str) -> Fact:
         for fact in self.view(project).facts:
@@ -135,6 +147,7 @@ class Memory:
             )
 
         self.backlog.revise(revised)
+        self._forget_elsewhere([fact.content for fact in facts])
         for summary in self._shelf.every(Summary):
             if (text := cleaned(summary.text, summary.project)) != summary.text:
                 change.erase(summary)

@@ -1,7 +1,7 @@
 """The memory methods of DeerFlow's client. Each returns the memory in DeerFlow's exchange shape."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,7 +29,10 @@ class MemoryMethods(ABC):
     def memory(self) -> "Memory":
         from deerflow_nb.memory.keeper import Memory
 
-        return Memory(data_home(), self.config.settings.memory)
+        return Memory(data_home(), self.config.settings.memory, self._forget_in_logs)
+
+    def _forget_in_logs(self, texts: Sequence[str] | None) -> None:  # noqa: B027
+        """Runs keep what they recalled, and that must go too."""
 
     @property
     def memory_project(self) -> str:

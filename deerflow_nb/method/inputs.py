@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from deerflow_nb.data.kinds import is_data, summary
+from deerflow_nb.data.kinds import is_data, kind_of, summary
 from deerflow_nb.errors import TransferError
 from deerflow_nb.events import InputRead
 from deerflow_nb.store.blobs import Blobs
@@ -131,11 +131,7 @@ class Inputs:
 
 def _lazy_copy(value: Any) -> object:
     """From pandas 3 on, a shallow copy is free and does not see later changes."""
-    pandas = sys.modules.get("pandas")
-    if (
-        pandas
-        and type(value) in (pandas.DataFrame, pandas.Series)
-        and not pandas.__version__.startswith("2.")
-    ):
+    plain = kind_of(value) == type(value).__name__ and type(value).__module__.startswith("pandas")
+    if plain and not sys.modules["pandas"].__version__.startswith("2."):
         return value.copy(deep=False)
     return copy.copy(value) if type(value).__module__.startswith("polars.") else value

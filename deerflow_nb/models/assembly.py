@@ -1,5 +1,6 @@
 """Putting streamed pieces together into one reply, and mending the tool calls in it."""
 
+import ast
 import json
 import re
 import uuid
@@ -73,6 +74,18 @@ class Assembly:
         self.text = self.text[: block.end()]
         name, argument = ("python", "code") if block[2].startswith("py") else ("bash", "command")
         return ToolCall(new_call_id(), name, {argument: block[3].rstrip()})
+
+    def bare_call(self) -> ToolCall | None:
+        """Small models forget the fence. Prose almost never parses as Python that calls something."""
+        try:
+            tree = ast.parse(code := self.text.strip())
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return None
+        calls = any(isinstance(node, ast.Call) for node in ast.walk(tree))
+        if not calls or not re.search(r"\bprint\(|\w\.\w+\(|^\w+ = ", code, re.MULTILINE):
+            return None
+        self.text = f"```python\n{code}\n```"
+        return self.fenced_call()
 
 
 def _joined(before: Any, piece: Any) -> Any:

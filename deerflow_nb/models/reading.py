@@ -45,6 +45,10 @@ class Reading:
                 if self._fenced or self._received > MAX_REPLY_CHARS:
                     self.ending = "tool_calls" if self._fenced else "length"
                     break
+        if not (self._header.dialect.native_tools or self._fenced or self.cut) and (
+            call := self.parts.bare_call()
+        ):
+            self._fenced = (call,)
         if self._foreign:
             self._counts = self._foreign.usage_metadata or self._counts
 

@@ -1,8 +1,9 @@
 """Finding the recording that a request would only repeat, or else what has changed since."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from deerflow_nb import events as ev
 from deerflow_nb.method.attachments import Attachment
@@ -11,6 +12,9 @@ from deerflow_nb.replay.sharing import import_beside
 from deerflow_nb.state import RunState
 from deerflow_nb.store.home import Store
 from deerflow_nb.store.threads import SHARED_THREAD
+
+if TYPE_CHECKING:
+    from deerflow_nb.skills.catalogue import Catalogue
 
 # A budget is left out: a run that completed is the same whatever it was allowed to spend.
 _OPTIONS_THAT_MATTER = {
@@ -35,6 +39,7 @@ class Request:
     attachments: Sequence[Attachment]
     previous: str | None  # the run that this cell had before
     later: Sequence[str]  # the runs of the turns after it
+    skills: Callable[[], "Catalogue"]  # slow, and needed only if a recording loaded one
 
 
 def find_recording(store: Store, request: Request, reusing: str = "") -> tuple[RunState | None, str]:
@@ -115,16 +120,22 @@ def _is_a_result(store: Store, name: str, state: RunState, request: Request) -> 
 def _changed_data(store: Store, state: RunState, request: Request) -> str:
     inputs = request.inputs
     files = {file.name: file.digest for file in request.attachments}
-    for name in sorted(files.keys() | state.attachments.keys()):
-        if name not in state.attachments or files.get(name) != state.attachments[name].digest:
+    for name in sorted(files.keys() | state.user_files.keys()):
+        if name not in state.user_files or files.get(name) != state.user_files[name].digest:
             how = (
                 "is no longer attached"
                 if name not in files
                 else "changed"
-                if name in state.attachments
+                if name in state.user_files
                 else "is new"
             )
             return f"the file {name} {how}"
+    for loaded in state.skills:
+        skill = request.skills().skills.get(loaded.name)
+        if skill is None and not state.start.folder:  # a colleague need not have the author's skills
+            continue
+        if skill is None or not skill.enabled or skill.digest() != loaded.digest:
+            return f"the skill `{loaded.name}` changed"
     read = {name: value for name, value in state.inputs.items() if not value.from_tool}
     for name, value in read.items():
         if name not in inputs.values:

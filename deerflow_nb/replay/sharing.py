@@ -68,9 +68,16 @@ def _shareable(state: RunState) -> Iterator[ev.Event]:
         elif isinstance(event, ev.StepFinished) and event.failure and event.failure.name == _FAILED.name:
             yield replace(event, result=_FAILED.message, failure=_FAILED)
         elif isinstance(event, ev.Told):
-            yield replace(event, images=())
+            yield ev.without_memory(replace(event, images=()))
         elif not isinstance(
-            event, ev.Transient | ev.Requested | ev.RequestFailed | ev.SandboxReady | ev.Noted
+            event,
+            ev.Transient
+            | ev.Requested
+            | ev.RequestFailed
+            | ev.SandboxReady
+            | ev.Noted
+            | ev.Recalled
+            | ev.WebAllowed,
         ):
             yield event
 

@@ -5,9 +5,10 @@ import shutil
 from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from deerflow_nb.citations.references import bibtex, references_of
 from deerflow_nb.config.load import Config
 from deerflow_nb.config.secrets import Secrets
 from deerflow_nb.errors import UsageError
@@ -38,16 +39,23 @@ class Material:
     runs: Sequence[RunState]  # those to report
 
 
+BIBTEX = ".bib"
+
+
 def check_format(path: Path) -> None:
-    if path.suffix.lower() not in WRITERS:
-        raise UsageError(f"Cannot export to `{path.name}`. End the name in .ipynb, .html or .md.")
+    if path.suffix.lower() not in (*WRITERS, BIBTEX):
+        raise UsageError(f"Cannot export to `{path.name}`. End the name in .ipynb, .html, .md or .bib.")
 
 
 async def export(material: Material, destination: Destination, data: bool) -> Export:
+    if destination.path.suffix.lower() == BIBTEX:
+        return _bibliography(material, destination)
     async with _checked(material, destination.folder.name) as (program, verdict):
         # A page is for reading, so only a notebook takes its data along.
         runnable = destination.path.suffix.lower() == ".ipynb"
-        blocks = lay_out(material.runs, program, verdict, destination.folder.name, runnable, data)
+        blocks = lay_out(
+            material.turns, material.runs, program, verdict, destination.folder.name, runnable, data
+        )
         anchors = {
             (cell.run.id, cell.step.call.id): f"step-{cell.run.id}-{cell.step.number}"
             for cell, _ in program.lines
@@ -59,6 +67,14 @@ async def export(material: Material, destination: Destination, data: bool) -> Ex
         if runnable:
             destination.remove_other_data(written)
     return Export(destination.path, not verdict.differences, verdict.differences, written)
+
+
+def _bibliography(material: Material, destination: Destination) -> Export:
+    cited = {item.url: item for run in material.runs for item in references_of(run, material.turns)}
+    if not cited:
+        raise UsageError("No source was cited, so there are no references to write.")
+    destination.write(bibtex(replace(item, number=n) for n, item in enumerate(cited.values(), 1)), {})
+    return Export(destination.path, True)
 
 
 async def clean_code(material: Material) -> str:

@@ -36,11 +36,6 @@ def _quiet(outputs: Sequence[Output]) -> list[Output]:
     return [output for output in outputs if not (isinstance(output, Printed) and output.stream == "stderr")]
 
 
-def _storable(bundle: dict[str, Any]) -> dict[str, Any]:
-    """Altair 6 uses a type that makes a notebook invalid, and that JupyterLab does not draw."""
-    return {re.sub(r"\.v\d+\.json$", ".v5+json", kind): content for kind, content in bundle.items()}
-
-
 def notebook(blocks: Sequence[Block], anchors: Anchors) -> str:
     import nbformat
     from nbformat import v4
@@ -51,7 +46,7 @@ def notebook(blocks: Sequence[Block], anchors: Anchors) -> str:
             outputs = [
                 v4.new_output("stream", name="stdout", text=output.text)
                 if isinstance(output, Printed)
-                else v4.new_output("display_data", data=_storable(safe_bundle(output.data)))
+                else v4.new_output("display_data", data=safe_bundle(output.data))
                 for output in _quiet(block.outputs)
             ]
             count = 1 + sum(cell.cell_type == "code" for cell in cells)

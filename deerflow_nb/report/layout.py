@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from deerflow_nb import events as ev
+from deerflow_nb.citations.references import references_of
+from deerflow_nb.markup.citations import reference_list
 from deerflow_nb.markup.prose import plain_markdown
 from deerflow_nb.method.names import FILES, USUAL_IMPORTS
 from deerflow_nb.method.script import Cell
@@ -28,12 +30,19 @@ _CHATTER = re.compile(r"\d|\b(I|me|my|sorry|oops|great|perfect)\b|[!?]", re.I)
 
 
 def title_of(prompt: str) -> str:
+    prompt = re.sub(r"^\s*/[\w-]+\s+(?=\S)", "", prompt)
     first = re.split(r"(?<=[.?!])\s|(?<=[。？！])|\n", prompt.replace("`", "").strip())[0].rstrip(".")
     return first if len(first) <= _MAX_TITLE else first[:_MAX_TITLE].rsplit(" ", 1)[0] + "…"
 
 
 def lay_out(
-    runs: Sequence[RunState], program: Program, verdict: Verdict, folder: str, runnable: bool, data: bool
+    turns: Sequence[RunState],
+    runs: Sequence[RunState],
+    program: Program,
+    verdict: Verdict,
+    folder: str,
+    runnable: bool,
+    data: bool,
 ) -> list[Block]:
     day = datetime.date.fromtimestamp(runs[-1].start.at)
     blocks: list[Block] = [
@@ -41,7 +50,7 @@ def lay_out(
         Prose(f"{day} · {_standing(program, verdict)}"),
     ]
     for number, run in enumerate(runs, 1):
-        blocks += _findings(run, f" {number}" * (len(runs) > 1))
+        blocks += _findings(run, f" {number}" * (len(runs) > 1), turns)
     if program.lines:
         set_up = _set_up(program, folder) if runnable else "\n".join(program.imports)
         blocks += [Heading(2, "Method"), Code(set_up), *_method(program, verdict, runs)]
@@ -72,7 +81,7 @@ def _standing(program: Program, verdict: Verdict) -> str:
     return "**Verified:** run again from a clean start, the code below gave the same results."
 
 
-def _findings(run: RunState, number: str) -> Iterator[Block]:
+def _findings(run: RunState, number: str, turns: Sequence[RunState]) -> Iterator[Block]:
     yield from (
         Heading(2, f"Question{number}"),
         Quotation(run.start.prompt.strip()),
@@ -84,6 +93,8 @@ def _findings(run: RunState, number: str) -> Iterator[Block]:
         run.reused
     )
     yield Prose(text, run.end.claims if run.end else (), run.id)
+    if cited := reference_list(references_of(run, turns)):
+        yield from (Heading(3, "References"), Prose(cited))
     yield from (Exhibit(output) for _, output in run.shown if "image/png" in output.data)
 
 
@@ -171,10 +182,12 @@ def _sources(program: Program, runs: Sequence[RunState], folder: str, with_data:
         }
         about |= {
             name: "attached file, not copied"
-            for name in run.attachments
+            for name in run.user_files
             if f"uploads/{name}" not in program.files
         }
     lines = [f"- {_listed([name])} ({words})" for name, words in about.items()]
+    read = {url: source for run in runs for url, source in run.sources.items() if "://" in url}
+    lines += [f"- {plain_markdown(source.title)}: {plain_markdown(url)}" for url, source in read.items()]
     if program.files and not with_data:
         lines.append("\nThe data was left out of this export. The code expects it at those paths.")
     for event in (event for state in states for event in state.events):

@@ -56,6 +56,8 @@ class Export:
         return str(self.path)
 
     def __repr__(self) -> str:
+        if self.path.suffix.lower() == ".bib":
+            return f"Wrote the checked references to {self.path}."
         verdict = "verified by running it again" if self.verified else "NOT verified"
         names = ", ".join(path.name for path in self.data[:8]) + ", ..." * (len(self.data) > 8)
         data = f"Data written beside it: {names}." if self.data else "No data was written."

@@ -117,8 +117,13 @@ class Copies:
         return self._saved[name, digest]
 
     def _add_attachments(self, program: Program, cells: Sequence[Cell]) -> None:
-        runs = {cell.run.id: cell.run for cell in cells}.values()
+        runs, code = (
+            {cell.run.id: cell.run for cell in cells}.values(),
+            "\n".join(cell.code for cell in cells),
+        )
         for name, file in {name: file for run in runs for name, file in run.attachments.items()}.items():
+            if file.origin != "user" and "/".join(name.split("/")[:2]) not in code:
+                continue  # a page's table or a skill's script that the code never opened
             if not self._store.uploads.has(file.digest):
                 program.missing.append(
                     f"{name} is left out: its stored copy is gone (see storage.inputs_mb)."

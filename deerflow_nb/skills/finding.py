@@ -16,6 +16,12 @@ _TERM = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|([^\W_{_UNSPACED}]{{2,}})")
 _COMMON = "an and are as at be by for from in is it me my of on or that the this to use when with you"
 
 
+def picked_skill(question: str) -> str | None:
+    """The name in a leading `/name`. A path, such as /data/sales.csv, picks none."""
+    match = re.match(r"\s*/([A-Za-z0-9][A-Za-z0-9_-]*)(?![A-Za-z0-9_/.\\-])", question)
+    return match[1] if match else None
+
+
 def listing(skills: Sequence[Skill], question: str = "", max_chars: int = 1200) -> str:
     """A line for each skill. While all fit, the text does not depend on the question, so prompts stay cached."""
     lines = {skill.name: f"{skill.name}: {_shortened(skill.description)}" for skill in skills}

@@ -1,7 +1,7 @@
 """Run logs: append an event durably, fold it into the state, and tell whoever is watching."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import msgspec
 import xxhash
@@ -22,14 +22,14 @@ class RunLog:
 
     def __init__(self, database: Database, state: RunState, secrets: Secrets) -> None:
         self._db = database
-        self._secrets = secrets
+        self.secrets = secrets
         self.state = state
         self.watchers: list[Callable[[ev.Event], None]] = []
 
     def emit(self, event: ev.Event) -> None:
         if not isinstance(event, ev.Transient):
             # The state folds what was stored, so requests and views are as free of keys as the log is.
-            body = _encoded(event, self._secrets)
+            body = _encoded(event, self.secrets)
             event = ev.decode(body)
             row = (self.state.id, len(self.state.events), body.decode())
             if isinstance(event, ev.RunFinished | ev.RunResumed):
@@ -97,6 +97,25 @@ class Logs:
             (folder,),
         )
         return [run_id for (run_id,) in rows]
+
+    def forget(self, texts: Sequence[str] | None) -> None:
+        """Take out of every log each recall that held one of these; with None, all recalls."""
+        rows = self._db.execute(
+            """SELECT run, seq, body FROM events WHERE body LIKE '%"Recalled"%' OR body LIKE '%"reason":"memory"%'"""
+        )
+        recalls = [(run, seq, ev.decode(body)) for run, seq, body in rows]
+        runs = {
+            run
+            for run, _, event in recalls
+            if isinstance(event, ev.Recalled)
+            and (texts is None or any(t in line for t in texts for line in event.lines))
+        }
+        with self._db.transaction():
+            for run, seq, event in recalls:
+                if run in runs and (blank := ev.without_memory(event)) is not event:
+                    body = ev.encode(blank).decode()
+                    self._db.execute("UPDATE events SET body = ? WHERE run = ? AND seq = ?", (body, run, seq))
+        self._db.settle()
 
     def starts(self, prompt: str) -> Iterable[tuple[str, ev.RunStarted]]:
         """How each completed run of this question began, newest first."""

@@ -35,13 +35,15 @@ class LiveCard:
         )
         self._stop = self._button("Stop", self._on_stop)
         # Apart, so that a ticking clock does not fold up what the user has opened.
-        self._status, self._steps, self._sent = (self._own(w.HTML()) for _ in range(3))
+        self._status, self._steps, self._drawn_on, self._sent = (self._own(w.HTML()) for _ in range(4))
         self._draft = self._own(w.HTMLMath())
         self._asking = self._own(w.VBox())
         top = self._own(w.HBox([self._head, self._stop], layout={"align_items": "center"}))
         style = self._own(w.HTML(pieces.style(), layout={"display": "none"}))
         self.widget = self._own(
-            w.VBox([style, top, self._status, self._steps, self._sent, self._draft, self._asking])
+            w.VBox(
+                [style, top, self._status, self._steps, self._drawn_on, self._sent, self._draft, self._asking]
+            )
         )
         self.widget.add_class("df-live")
 
@@ -76,6 +78,7 @@ class LiveCard:
             self._step_keys, earlier = keys, len(steps) - len(keys)
             before = pieces.note(wording.counted(earlier, "earlier step")) if earlier else ""
             self._steps.value = pieces.boxed(before, *map(pieces.step, steps[-STEPS_SHOWN:]))
+        self._drawn_on.value = pieces.boxed(pieces.background(run))
         if not self._sent.value and any(isinstance(event, ev.Requested) for event in list(state.events)):
             self._sent.value = pieces.boxed(pieces.sent(run.first_request))
         self._draw_draft(

@@ -85,6 +85,30 @@ def folded(summary: str, body: str) -> str:
     return f"<details><summary>{summary}</summary>{body}</details>"
 
 
+def background(run: Run) -> str:
+    """What the run drew on besides the question: memory, skills and the web."""
+    state = run.state
+    web = [
+        f"{'Searched' if step.call.name == 'web_search' else 'Read'}: {given}"
+        + " (not done)" * bool(step.end and step.end.failure)
+        for step in list(state.steps.values())
+        if step.call.name in ("web_search", "web_fetch")
+        and (given := step.call.arguments.get("query") or step.call.arguments.get("url"))
+    ]
+    recalled = list(state.recalled.lines) if state.recalled else []
+    skills = list(dict.fromkeys(skill.name for skill in list(state.skills)))
+    groups = {
+        "Recalled from memory": recalled,
+        "Skills": skills,
+        "Searches and pages": list(dict.fromkeys(web)),
+    }
+    return "".join(
+        folded(f"{title} ({len(lines)})", preformatted("\n".join(lines), "df-sent"))
+        for title, lines in groups.items()
+        if lines
+    )
+
+
 def step(item: Step, anchor: str = "", figures: bool = True) -> str:
     end, call = item.end, item.call
     outcome = "running" if not end else f"{end.at - item.started:.1f} s"

@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from deerflow_nb.events import Claim
 from deerflow_nb.markup.bundles import output_html, safe_bundle
+from deerflow_nb.markup.citations import reference_list
 from deerflow_nb.markup.prose import plain_html, plain_markdown, prose_html, safe_markdown
 from deerflow_nb.run import Run
 from deerflow_nb.views import pieces, text, wording
@@ -55,18 +56,21 @@ def _top(run: Run, prefix: str) -> Bundle:
         anchors.update([anchor := f"{prefix}-{step.number}"] if step else [])
         return anchor if step else None
 
+    cited = reference_list(run.references)
     links = {path.name: quote(os.path.relpath(path, run.folder)) for path in run.files}
     files = ", ".join(f'<a href="{escape(href)}">{plain_html(name)}</a>' for name, href in links.items())
     html = pieces.boxed(
         pieces.head(state.status, wording.facts(run)),
         pieces.note(run.error, "error" if state.status == "failed" else "warning") if run.error else "",
         f'<div class="df-answer">{prose_html(run.answer, run.claims, link)}</div>',
+        f'<div class="df-references">{prose_html(cited)}</div>' if cited else "",
         pieces.notes(run),
         f'<p class="df-note">Files: {files}</p>' if files else "",
         kind="df-card",
     )
     markdown = [
         safe_markdown(run.answer, run.claims),
+        safe_markdown(cited),
         *(
             f"> {safe_markdown(line)}"
             for line in filter(None, [run.error, *(item.text for item in wording.notes(run))])
@@ -76,7 +80,7 @@ def _top(run: Run, prefix: str) -> Bundle:
     ]
     return {
         "text/html": pieces.style() + _revealing(anchors) + html,
-        "text/markdown": "\n\n".join(markdown),
+        "text/markdown": "\n\n".join(filter(None, markdown)),
         "text/plain": text.summary(run),
     }
 
@@ -100,4 +104,6 @@ def _steps(run: Run, prefix: str, hidden: int) -> str:
     title += f", {wording.counted(len(state.subagents), 'sub-agent')}" * bool(state.subagents)
     title += f", with {hidden} more tables and figures" * bool(hidden)
     body = pieces.todos(state.todos) + pieces.lanes(state) + listed
-    return pieces.boxed(pieces.folded(title, body) if body else "", pieces.sent(run.first_request))
+    return pieces.boxed(
+        pieces.folded(title, body) if body else "", pieces.background(run), pieces.sent(run.first_request)
+    )

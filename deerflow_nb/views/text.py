@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from deerflow_nb import events as ev
-from deerflow_nb.markup.prose import UNTRACED
+from deerflow_nb.markup.prose import flag_for
 from deerflow_nb.run import Run
 from deerflow_nb.views import wording
 
@@ -24,7 +24,7 @@ def summary(run: Run) -> str:
         (claim for claim in run.claims if not claim.supported), key=lambda claim: -claim.start
     ):
         end = claim.start + len(claim.text)
-        answer = f"{answer[:end]} [{UNTRACED}]{answer[end:]}"
+        answer = f"{answer[:end]} [{flag_for(claim)}]{answer[end:]}"
     lines = [run.error, *(note.text for note in wording.notes(run)), *(f"File: {path}" for path in run.files)]
     return printable(
         "\n\n".join(filter(None, [answer, "\n".join(filter(None, lines)), " · ".join(wording.facts(run))]))

@@ -81,11 +81,23 @@ def notes(run: Run) -> list[ev.Noted]:
         )
     found += [*run.remarks, *state.notes]
     found += [ev.Noted(file.note, "warning") for file in list(state.files.values()) if file.note]
-    if untraced := sum(not claim.supported for claim in run.claims):
+    failed = [claim.kind for claim in run.claims if not claim.supported]
+    if count := failed.count("number"):
         found.append(
             ev.Noted(
-                f"{counted(untraced, 'marked number')} could not be traced to a step, a profile or a source.",
+                f"{counted(count, 'marked number')} could not be traced to a step, a profile or a source.",
                 "warning",
             )
+        )
+    if count := failed.count("citation"):
+        found.append(
+            ev.Noted(
+                f"{counted(count, 'marked citation')} could not be found in a source that was read.",
+                "warning",
+            )
+        )
+    if state.recalled and not run.replayed and (upkeep := state.recalled.upkeep).total_tokens:
+        found.append(
+            ev.Noted(f"Keeping memory has used {tokens(upkeep)} ({cost(upkeep)}) since the last run.")
         )
     return found

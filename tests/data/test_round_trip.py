@@ -122,7 +122,7 @@ def test_a_subclass_of_str_is_not_taken_for_text():
 
 def test_frame_subclass(tmp_path):
     class Survey(pd.DataFrame):
-        _metadata = ["wave"]  # noqa: RUF012
+        _metadata = ["wave"]
 
     survey = Survey({"a": [1, 2]})
     survey.wave = 7

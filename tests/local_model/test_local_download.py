@@ -11,9 +11,9 @@ from local_model.support import answers, eventually, start
 
 from deerflow_nb.errors import ModelError
 from deerflow_nb.models.local import catalog, files, process
+from deerflow_nb.models.local.machine import Machine
 
 pytestmark = pytest.mark.usefixtures("no_model_running", "tiny", "empty_cache")
-from deerflow_nb.models.local.machine import Machine
 
 NAMES = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]
 

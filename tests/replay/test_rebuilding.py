@@ -51,6 +51,12 @@ def test_user_and_model_are_told_of_an_unseeded_difference(ask, model):
     assert warnings(ask("More", "print(len(train))")) == ""
 
 
+def test_a_number_drawn_from_an_overwritten_input_is_compared_too(ask):
+    ask("Draw", "sales = sales.sample(50)\nrows = sales.index.tolist()\nsize, kinds = len(sales), set('abc')")
+    restart()
+    assert "again, and `rows` came out differently" in warnings(ask("Use", "print(size)"))
+
+
 def test_a_turn_that_needs_no_tool_does_not_swallow_the_news(ask, client, model):
     ask("Split", "train = sales.sample(50)")
     restart()

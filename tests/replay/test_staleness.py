@@ -203,7 +203,7 @@ def test_reused_code_runs_on_todays_data_without_the_old_prose(ask, model, sales
     assert "25.0" in run.files[0].read_text() and run.export("again.ipynb").verified
     assert ask(reuse_code=True, namespace={"sales": sales.head(3)}).id == run.id
     broken = ask(reuse_code=True, namespace={"sales": sales[["day"]]})
-    assert broken.status == "failed" and "fails on today's data" in broken.error
+    assert broken.status == "failed" and "revenue" in broken.error
     assert ask().id == first.id
 
 

@@ -24,7 +24,9 @@ def test_a_frame_goes_in_and_comes_back(box, tmp_path):
     assert box.variables()["frame"] == "DataFrame 3 x 2"
     box.outputs("import os; word = 'x'")
     assert "os" not in box.variables()
-    assert box.digests(["frame", "word", "absent"]) == {"frame": encode(frame, allow_pickle=False).digest}
+    assert box.digests(["frame", "word", "absent"]) == {
+        name: encode(value, allow_pickle=False).digest for name, value in (("frame", frame), ("word", "x"))
+    }
     assert box.fetch("frame", tmp_path / "out").refusal == ""
     pd.testing.assert_frame_equal(load(tmp_path / "out", allow_pickle=False), frame)
     box.unbind(["frame", "absent"])

@@ -34,7 +34,7 @@ class Error:
     code: str | None = None
 
 
-def call(name, text="", **arguments):
+def call(name, /, text="", **arguments):
     return Reply(text, [(name, arguments)])
 
 

@@ -63,19 +63,16 @@ class Variables:
         return found
 
     def digests(self, names: list[str]) -> dict[str, str]:
-        from deerflow_nb.data.kinds import is_data
-
-        values = {name: self._namespace.get(name) for name in names}
-        return {
-            name: digest for name, value in values.items() if is_data(value) and (digest := digest_of(value))
-        }
+        found = {name: digest_of(self._namespace[name]) for name in names if name in self._namespace}
+        return {name: digest for name, digest in found.items() if digest}
 
 
 def digest_of(value: object) -> str:
     """Empty for a value that cannot be written out at all."""
+    from deerflow_nb.data.kinds import is_data
     from deerflow_nb.data.packet import encode
 
-    for allow_pickle in (False, True):
+    for allow_pickle in (False, True) if is_data(value) else (False,):
         with contextlib.suppress(TransferError):
             return encode(value, allow_pickle=allow_pickle).digest
     return ""
