@@ -1,6 +1,7 @@
 """The client's work on stored runs and threads."""
 
 import asyncio
+import importlib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -25,6 +26,17 @@ if TYPE_CHECKING:
     from deerflow_nb.report.exporting import Material
 
 
+# A first run would stop for each of these.
+_IMPORTED_LATE = (
+    "anyio._backends._asyncio",
+    "langchain_core.tracers.context",
+    "deerflow_nb.agent.reuse",
+    "deerflow_nb.launch",
+    "deerflow_nb.memory.stripping",
+    "deerflow_nb.citations.numbers",
+)
+
+
 async def warm(client: "DeerFlowClient", thread_id: str) -> None:
     """Whatever is wrong here, the first run will say."""
     with suppress(DeerFlowError):
@@ -42,10 +54,14 @@ async def warm(client: "DeerFlowClient", thread_id: str) -> None:
 
             load_agent()
             open_model(model, config.settings.thinking).cost(ev.Usage(1, 1))
+            client.team(config)
+            for name in _IMPORTED_LATE:
+                with suppress(ImportError):
+                    importlib.import_module(name)
 
         await asyncio.to_thread(load)
-        if starting:
-            await starting
+        if starting:  # the first file would otherwise wait for its reader to load
+            await (await starting).call("deerflow_nb.files.tables:load")
 
 
 def refused(client: "DeerFlowClient", prompt: object, error: DeerFlowError) -> Run:

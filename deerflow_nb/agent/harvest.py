@@ -105,5 +105,7 @@ async def fingerprint(lead: AgentContext) -> None:
         for name in cell.names.binds | cell.names.changes
     }
     made |= {event.lead_name for event in run.state.events if isinstance(event, ev.VariableShared)}
-    digests = await (await lead.interpreter.sandbox()).digests(sorted(made - run.state.inputs.keys()))
-    run.emit(ev.Fingerprinted(digests))
+    made -= run.state.inputs.keys()
+    known = {name: item.blob for name, item in run.state.variables.items() if name in made and item.blob}
+    digests = await (await lead.interpreter.sandbox()).digests(sorted(made - known.keys()))
+    run.emit(ev.Fingerprinted(digests | known))

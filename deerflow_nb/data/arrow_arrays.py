@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from deerflow_nb.data.arrow_types import split_type
-from deerflow_nb.data.tree import Array, Node, Raw, UnsupportedError, builds, require
+from deerflow_nb.data.tree import FROM_THE_NOTEBOOK, Array, Node, Raw, UnsupportedError, builds, require
 
 _WIDE_TEXT = {
     **dict.fromkeys(("string", "large_string", "string_view"), pa.large_string()),
@@ -88,22 +88,31 @@ def _offsets(chunk: Any) -> Array:
     return np.frombuffer(chunk.buffers()[1], np.int64, len(chunk) + 1, chunk.offset * 8)
 
 
-def _assemble(kind: Any, length: int, buffers: list[Array | None], children: tuple[Any, ...] = ()) -> Any:
+def _assemble(
+    kind: Any, length: int, buffers: list[Array | None], children: tuple[Any, ...] = (), sound: bool = False
+) -> Any:
     # Arrow aborts the process on children of the wrong type, so they are checked first.
     expected = [kind.field(number).type for number in range(kind.num_fields)]
     require([child.type for child in children] == expected, "an Arrow array has the wrong children")
     require(all(b is None or b.dtype == np.uint8 for b in buffers), "an Arrow buffer is not bytes")
     wrapped = [None if buffer is None else pa.py_buffer(buffer) for buffer in buffers]
     array = pa.Array.from_buffers(kind, length, wrapped, children=list(children) or None)
-    array.validate(full=True)
+    array.validate(full=not sound)
     return array
+
+
+def _is_ordered_ascii(offsets: Array, letters: Array) -> bool:
+    """Then Arrow's quick check of the two ends is enough, and its walk through every string is not needed."""
+    starts = offsets[: offsets.size // 8 * 8].view(np.int64)
+    return bool(letters.max(initial=0) < 128 and starts[0] >= 0 and (starts[1:] >= starts[:-1]).all())
 
 
 @builds("arrow.text")
 def _build_text(kind: pa.DataType, valid: Array | None, offsets: Array, letters: Array) -> object:
     length = offsets.size // 8 - 1
     require(length >= 0 and (valid is None or valid.size * 8 >= length), "Arrow text has the wrong size")
-    array = _assemble(_WIDE_TEXT[str(kind)], length, [valid, offsets, letters])
+    sound = FROM_THE_NOTEBOOK.get() or _is_ordered_ascii(offsets, letters)
+    array = _assemble(_WIDE_TEXT[str(kind)], length, [valid, offsets, letters], sound=sound)
     return array if array.type == kind else array.cast(kind)
 
 

@@ -11,6 +11,7 @@ import mmap
 import os
 import struct
 import sys
+from contextvars import copy_context
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
@@ -19,7 +20,17 @@ import numpy as np
 import xxhash
 
 from deerflow_nb.data import frames, pickling, times, values  # noqa: F401  (each registers its types)
-from deerflow_nb.data.tree import Array, Place, Raw, Reader, TooDeepError, Writer, padding, require
+from deerflow_nb.data.tree import (
+    FROM_THE_NOTEBOOK,
+    Array,
+    Place,
+    Raw,
+    Reader,
+    TooDeepError,
+    Writer,
+    padding,
+    require,
+)
 from deerflow_nb.errors import TransferError
 
 MAGIC = b"DFNBPACK"
@@ -89,7 +100,9 @@ def load(path: str | os.PathLike[str], *, allow_pickle: bool) -> object:
     except OSError as error:
         raise TransferError(f"The data file cannot be read: {error}") from error
     try:
-        return _decode(data, allow_pickle)
+        context = copy_context()
+        context.run(FROM_THE_NOTEBOOK.set, allow_pickle)
+        return context.run(_decode, data, allow_pickle)
     except (TransferError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # a panic in polars is not an Exception

@@ -9,6 +9,7 @@ import inspect
 import types
 import typing
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
@@ -153,6 +154,10 @@ class Writer:
     def _where(self) -> str:
         where = ", ".join(self._places[:4]) or "the value"
         return where[0].upper() + where[1:]
+
+
+# A packet that may hold pickles is trusted anyway, so its text need not be checked byte by byte.
+FROM_THE_NOTEBOOK = ContextVar("from_the_notebook", default=False)
 
 
 class Reader:

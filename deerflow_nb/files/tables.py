@@ -86,6 +86,10 @@ def describe_table(
         return "\n".join(parts)
 
 
+def load() -> None:
+    """Calling this in a sandbox imports the readers there, ahead of need."""
+
+
 def _local(path: str | Path) -> str:
     """pandas would take some names for a URL or a home folder."""
     name = str(path)

@@ -1,6 +1,7 @@
 """Files named by their content, so that each is stored once."""
 
 import hashlib
+import mmap
 import os
 import shutil
 import time
@@ -72,7 +73,13 @@ class Blobs:
             path.unlink(missing_ok=True)
 
     def adopt(self, scratch: Path) -> str:
-        digest = digest_of(scratch)
+        digest = xxhash.xxh3_128_hexdigest(b"")
+        with scratch.open("rb") as file:
+            if (
+                scratch.stat().st_size
+            ):  # mapping is twice as fast, and safe for a file that only we can change
+                with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+                    digest = xxhash.xxh3_128_hexdigest(content)
         self._keep(scratch, digest)
         return digest
 

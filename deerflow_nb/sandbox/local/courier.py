@@ -121,12 +121,15 @@ class _Receiver:
                 os.close(descriptor)
 
     def _copy_some(self) -> None:
-        data = memoryview(os.read(self._fifo, CHUNK_BYTES))
-        self._room -= len(data)
+        if sys.platform == "linux":  # one copy, where reading and writing make two
+            self._room -= os.splice(self._fifo, self._file, CHUNK_BYTES, flags=os.SPLICE_F_NONBLOCK)
+        else:
+            data = memoryview(os.read(self._fifo, CHUNK_BYTES))
+            self._room -= len(data)
+            while data:
+                data = data[os.write(self._file, data) :]
         if self._room < 0:
             raise OSError(errno.EFBIG, "it is larger than sandbox.disk_mb allows")
-        while data:
-            data = data[os.write(self._file, data) :]
 
 
 def _link_or_copy(source: Path, target: Path) -> None:

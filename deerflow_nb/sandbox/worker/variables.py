@@ -6,6 +6,7 @@ from types import ModuleType
 from typing import Any
 
 from deerflow_nb.errors import TransferError
+from deerflow_nb.sandbox.worker.piping import Pipe
 
 MAX_SUMMARY_CHARACTERS = 200
 
@@ -39,7 +40,8 @@ class Variables:
             except TransferError as error:
                 refusal = str(error) or "It is not data."
             else:
-                packet.write(file)
+                packet.write(pipe := Pipe(file))
+                pipe.drain()
                 return ""
             import cloudpickle
 
