@@ -35,7 +35,7 @@ def pdf(*pages):
 @pytest.fixture
 def site(configure):
     routes = {f"/{name}": page(f"All about {name}", fact) for name, fact in FACTS.items()}
-    routes["/otters"] += TABLE + '<a href="/counts.csv">the data</a>'
+    routes["/otters"] = page("All about otters", FACTS["otters"], TABLE, '<a href="/counts.csv">the data</a>')
     routes["/counts.csv"] = Response(
         "year;count\n2020;1,5\n2021;2,25\n", headers={"Content-Type": "text/csv"}
     )
