@@ -12,6 +12,7 @@ from typing import Any
 
 from deerflow_nb.citations.references import references_of
 from deerflow_nb.errors import UsageError
+from deerflow_nb.files.kinds import kind_of
 from deerflow_nb.outputs import Displayed
 from deerflow_nb.state import RunState
 from deerflow_nb.store.blobs import Blobs, digest_of
@@ -74,7 +75,7 @@ def sources_of(state: RunState, history: Sequence[RunState]) -> list[Source]:
         if failed
         else set()
     )
-    read = {f"uploads/{name}": name for name in state.user_files}
+    read = {f"uploads/{name}": name for name in state.user_files if kind_of(name) != "document"}
     read |= {url: source.title for url, source in list(state.sources.items())}
     return [
         Source(url, title)

@@ -166,7 +166,8 @@ class RunState:
         told = any(
             step.succeeded and not step.call.name.startswith(("web_", "generate_")) for step in own_tools
         )
-        return bool(self.inputs or self.user_files or self.start.options.cells or told)
+        remembered = self.recalled and self.recalled.lines
+        return bool(self.inputs or self.user_files or self.start.options.cells or told or remembered)
 
     def apply(self, event: ev.Event) -> None:
         if not isinstance(event, ev.Transient):

@@ -61,12 +61,9 @@ async def _finished(lead: AgentContext, attachments: Sequence[Attachment], work:
     missing = await harvest.collect_variables(lead, answer)
     await harvest.collect_files(lead)
     await harvest.fingerprint(lead)
-    if (
-        run.state.searches
-        and not sources.stored(run)
-        and not any(search.urls for search in run.state.searches)
-    ):
-        answer += "\n\n*The web searches found nothing, so no web source stands behind this answer.*"
+    read_a_page = any("://" in url for url in run.state.sources)
+    if run.state.searches and not read_a_page and not any(search.urls for search in run.state.searches):
+        answer += "\n\n*The web searches found nothing, so they add no source to this answer.*"
     claims = await asyncio.to_thread(sources.claims_in, run, answer)
     if wrapping_up(lead):
         error = "Wrapped up early, near the budget. To go further, `resume` with a larger --budget."

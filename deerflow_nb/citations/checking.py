@@ -16,6 +16,12 @@ from deerflow_nb.web.allowed import canonical
 # These show a source's text or a search snippet, which counts only once it is quoted.
 READING_TOOLS = frozenset(["web_search", "web_fetch", "search_sources"])
 
+_AMOUNT_IN_WORDS = re.compile(
+    r"\b(?:(?:twen|thir|for|fif|six|seven|eigh|nine)ty(?:-[a-z]+)?|[a-z]+teen|one|two|three|four|five|six|seven"
+    r"|eight|nine|ten|eleven|twelve) (?:per ?cent|hundred|thousand|[mb]illion|times)\b",
+    re.IGNORECASE,
+)
+
 NOT_READ = "the run read no source with this URL"
 NO_QUOTE = 'it has no quote; write [text](url "words from the source"), with \\" for a quote mark'
 
@@ -49,11 +55,19 @@ def check_answer(
         loose = next(
             (each for each in unsupported if link.sentence[0] <= each.start < link.sentence[1]), None
         )
-        if loose and claim.supported:
-            reason = f"its sentence says {loose.text}, which no quote there and no step gives"
+        quoted = " ".join(other.quote for other in links if other.sentence == link.sentence)
+        said = loose.text if loose else _unquoted_amount(answer[slice(*link.sentence)], quoted)
+        if said and claim.supported:
+            reason = f"its sentence says {said}, which no quote there and no step gives"
             claim = replace(claim, supported=False, evidence=None, reason=reason)
         claims.append(claim)
     return tuple(sorted(claims, key=lambda claim: claim.start))
+
+
+def _unquoted_amount(sentence: str, quoted: str) -> str:
+    """An amount in words, such as "ninety percent", which tracing passes over."""
+    amounts = (match[0] for match in _AMOUNT_IN_WORDS.finditer(sentence))
+    return next((amount for amount in amounts if amount.split()[0].lower() not in quoted.lower()), "")
 
 
 def _check_links(answer: str, links: Sequence[Link], sources: Mapping[str, str]) -> tuple[Claim, ...]:

@@ -17,6 +17,13 @@ if TYPE_CHECKING:
     from markdown_it.rules_inline import StateInline
 
 _MARKER = re.compile(r"\[citation:[^\[\]\n]{0,300}\](?!\()", re.I)
+# Markdown ends a destination at a space, but a model copies a file's name as it is.
+_LOOSE_LINK = re.compile(
+    r'\[([^\[\]\n]{0,300})\]\(([^"\n]{1,300}?\.\w{2,8}(?:#page=\d+)?)(?: +"([^\n]{0,2000}?)")?\)'
+)
+_ABBREVIATION = re.compile(
+    r"\b(?:(?:[A-Za-z]\.){2,}|(?:al|vs|Dr|Mr|Mrs|Ms|Prof|St|No|Fig|Inc|Ltd|Co|Corp|approx)\.)"
+)
 _QUOTED_LINE = re.compile(r"^[ \t>]*>", re.M)
 # With links masked as NULs. One that follows the full stop belongs to it, unless a sentence goes on from it.
 _SENTENCE_END = re.compile(
@@ -49,7 +56,7 @@ def find_links(answer: str) -> list[Link]:
         if block.map and block.type in ("paragraph_open", "heading_open", "tr_open"):
             start = starts[block.map[0]]
             source = _QUOTED_LINE.sub(lambda marks: " " * len(marks[0]), text[start : starts[block.map[1]]])
-            found = [link for link in _links_in(source, definitions) if _is_citation(link.url)]
+            found = [link for link in _links_in(source, definitions) if _is_citation(link)]
             edges = [0, len(source)] if block.type == "tr_open" else _sentence_edges(source, found)
             for link in found:
                 at = bisect_right(edges, link.start)
@@ -65,8 +72,10 @@ def local_path(url: str) -> str:
     return posixpath.normpath(path)
 
 
-def _is_citation(url: str) -> bool:
-    return not url.startswith("#") and not local_path(url).startswith("outputs/")
+def _is_citation(link: Link) -> bool:
+    return not link.url.startswith("#") and bool(
+        link.quote or not local_path(link.url).startswith("outputs/")
+    )
 
 
 def _links_in(source: str, definitions: dict[str, Any]) -> list[Link]:
@@ -83,6 +92,15 @@ def _links_in(source: str, definitions: dict[str, Any]) -> list[Link]:
 
 
 def _bare(source: str, position: int, end: int) -> Iterator[Link]:
+    for loose in _LOOSE_LINK.finditer(source, position, end):
+        if "://" not in loose[2]:
+            yield from _bare_urls(source, position, loose.start())
+            yield Link(*loose.span(), loose[2].strip(), (loose[3] or "").replace('\\"', '"'), loose.end(1))
+            position = loose.end()
+    yield from _bare_urls(source, position, end)
+
+
+def _bare_urls(source: str, position: int, end: int) -> Iterator[Link]:
     for marker in [*_MARKER.finditer(source, position, end), None]:
         while match := URL.search(source, position, marker.start() if marker else end):
             url = trimmed(match[0])
@@ -96,6 +114,7 @@ def _bare(source: str, position: int, end: int) -> Iterator[Link]:
 def _sentence_edges(source: str, links: list[Link]) -> list[int]:
     cuts = [0, *(edge for link in links for edge in (link.start, link.end)), len(source)]
     masked = "".join("\0" * (b - a) if at % 2 else source[a:b] for at, (a, b) in enumerate(pairwise(cuts)))
+    masked = _ABBREVIATION.sub(lambda short: short[0].replace(".", "_"), masked)
     return [0, *(end.end() for end in _SENTENCE_END.finditer(masked)), len(source)]
 
 
@@ -135,5 +154,8 @@ def _span(state: "StateInline", start: int, count: int) -> Link:
         return Link(start, state.pos, "#")  # code or an image: only a stretch to skip
     # A footnote's number, or the title in DeerFlow's [citation:Title](url), is no part of the sentence.
     is_label = re.match(r"<|\[(?:citation:|[\[^]?[0-9]{1,3}\])", state.src[start : start + 10], re.I)
+    goes_on = re.match(r" ?(?:%|[a-z])", state.src[state.pos : state.pos + 2])
+    if is_label and goes_on and is_label[0][1:2].isdigit():  # "rose by [45](...) percent"
+        is_label = None
     words_end = start if is_label else parseLinkLabel(state, start, True)
     return Link(start, state.pos, str(token.attrs["href"]), str(token.attrs.get("title", "")), words_end)

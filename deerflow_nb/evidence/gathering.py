@@ -143,7 +143,8 @@ def _given(run: RunState, run_id: str) -> Iterator[Passage]:
     for variable in run.inputs.values():
         yield Passage("profile", f"{variable.summary}\n\n{variable.profile}", run_id, label=variable.name)
     for file in run.attachments.values():
-        yield Passage("profile", file.profile, run_id, label=file.name)
+        if f"uploads/{file.name}" not in run.sources:  # a document's words count only once they are quoted
+            yield Passage("profile", file.profile, run_id, label=file.name)
 
 
 def _shown_text(end: ev.StepFinished) -> Iterator[str]:

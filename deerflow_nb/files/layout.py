@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from deerflow_nb.files.calls import Remarks
 from deerflow_nb.files.readings import Overrides
-from deerflow_nb.files.spellings import is_figure, is_number
+from deerflow_nb.files.spellings import PANDAS_MISSING, PLACEHOLDERS, is_figure, is_number
 
 Row = Sequence[str]
 HEAD_ROWS = 200
@@ -62,7 +62,10 @@ def _first_table_row(rows: list[Row]) -> int:
         is_apart = number - 1 not in counts
         is_labelled = all(row[0].endswith((":", "：")) or row[0].startswith("#") for row in above)
         heads_figures = any(map(is_figure, filled(rows[number + 1])))
-        if is_labelled or (is_apart and heads_figures and (is_wider or any(map(is_figure, above[0])))):
+        is_heading = (
+            is_wider or any(map(is_figure, above[0])) or not set(cells) & (PANDAS_MISSING | PLACEHOLDERS)
+        )
+        if is_labelled or (is_apart and heads_figures and is_heading):
             return number
     return start
 
@@ -112,7 +115,13 @@ def footer_length(tail: list[Row], head: list[Row], remarks: Remarks) -> int:
     figures_first = any(is_figure(row[0].strip()) for row in head[:1])
     while end > 1 and (not filled(tail[end - 1]) or (is_wide and _is_note(tail[end - 1], figures_first))):
         end -= 1
-    if end > 2 and _is_total(tail[end - 1]) and not any(map(_is_total, tail[: end - 1])):
+    last, before = tail[end - 1 : end], tail[: end - 1]
+    if (
+        end > 2
+        and _is_total(last[0])
+        and not any(map(_is_total, before))
+        and not _is_exceeded(last[0], before)
+    ):
         end -= 1
     if left := [" ".join(filled(row)) for row in tail[end:] if filled(row)]:
         remarks.doubts.append(
@@ -120,6 +129,18 @@ def footer_length(tail: list[Row], head: list[Row], remarks: Remarks) -> int:
             "To keep them: skipfooter=0."
         )
     return len(tail) - end
+
+
+def _is_exceeded(last: Row, rows: list[Row]) -> bool:
+    """Whether each of its figures is less than one above it, as for the oil company Total, and never for a sum."""
+    try:
+        figures = {at: float(cell) for at, cell in enumerate(last) if is_number(cell.strip())}
+        columns = {
+            at: [float(row[at]) for row in rows if row[at:] and is_number(row[at].strip())] for at in figures
+        }
+    except ValueError:
+        return False
+    return all(above and min(above) >= 0 and max(above) > figures[at] for at, above in columns.items())
 
 
 def _is_note(row: Row, figures_first: bool) -> bool:

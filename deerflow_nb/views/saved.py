@@ -1,10 +1,11 @@
 """A finished run as static outputs: the answer, then its figures and tables, then the steps, folded."""
 
 import os
+import re
 import uuid
 from html import escape
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from deerflow_nb.events import Claim
 from deerflow_nb.markup.bundles import output_html, safe_bundle
@@ -62,7 +63,7 @@ def _top(run: Run, prefix: str) -> Bundle:
     html = pieces.boxed(
         pieces.head(state.status, wording.facts(run)),
         pieces.note(run.error, "error" if state.status == "failed" else "warning") if run.error else "",
-        f'<div class="df-answer">{prose_html(run.answer, run.claims, link)}</div>',
+        f'<div class="df-answer">{_with_delivered_links(prose_html(run.answer, run.claims, link), run)}</div>',
         f'<div class="df-references">{prose_html(cited)}</div>' if cited else "",
         pieces.notes(run),
         f'<p class="df-note">Files: {files}</p>' if files else "",
@@ -83,6 +84,17 @@ def _top(run: Run, prefix: str) -> Bundle:
         "text/markdown": "\n\n".join(filter(None, markdown)),
         "text/plain": text.summary(run),
     }
+
+
+def _with_delivered_links(html: str, run: Run) -> str:
+    """The model links to outputs/ in its sandbox. That leads to the delivered copy, or is no link."""
+    delivered = dict(zip(run.state.files, run.files, strict=False))
+
+    def relinked(match: re.Match[str]) -> str:
+        path = delivered.get(unquote(match[1]))
+        return f'<a href="{quote(os.path.relpath(path, run.folder))}">{match[2]}</a>' if path else match[2]
+
+    return re.sub(r'<a href="(?:\./)?outputs/([^"]*)"[^>]*>(.*?)</a>', relinked, html, flags=re.DOTALL)
 
 
 def _revealing(anchors: set[str]) -> str:

@@ -11,6 +11,7 @@ from support.scripted import by_question, call, everything, last, python, tasks
 from support.sites import Response, Site, page, redirect
 from support.waiting import until
 
+from deerflow_nb import read_table
 from deerflow_nb.errors import UsageError
 
 FACTS = {
@@ -247,3 +248,54 @@ def test_the_critic_is_shown_each_quote_with_its_sentence(site, client, model):
     assert run.claims[0].supported and "supports its sentence:\n- Seals cannot swim" in everything(
         model.requests[-1]
     )
+
+
+@pytest.mark.parametrize(
+    ("sentence", "supported"),
+    [
+        ('Yields fell 14% [r](uploads/Annual Report (2023).txt "Yields fell by 14% in the dry months").', True),
+        ('Profits doubled [r](uploads/Annual Report (2023).txt "Profits doubled in the year").', False),
+        ("Yields fell 38% {cite}.", False),
+        ("Yields fell ninety percent {cite}.", False),
+        ('Turnover was 38% [r](<uploads/Annual Report (2023).txt> "Staff turnover was 38%"). Yields fell 38% in the U.S. Midwest {cite}.', False),  # noqa: E501
+        ('Yields fell by [45](<uploads/Annual Report (2023).txt> "Yields fell by 14%") percent.', False),
+        ('Costs fell [file](outputs/none.pdf "Costs fell sharply last year").', False),
+    ],
+)  # fmt: skip
+def test_an_altered_claim_never_passes_on_an_attached_document(client, model, project, sentence, supported):
+    (project / "Annual Report (2023).txt").write_text(
+        "Yields fell by 14% in the dry months. Staff turnover was 38%."
+    )
+    cite = '[r](<uploads/Annual Report (2023).txt> "Yields fell by 14% in the dry months")'
+    model.script(lambda body: sentence.format(cite=cite))
+    run = client.run("Sum up Annual Report (2023).txt")
+    assert [claim.supported for claim in run.claims if claim.kind == "citation"][-1] is supported
+
+
+def test_a_pages_table_keeps_its_identifiers(site, client, model):
+    rows = "<tr><th>postcode</th><th>country</th></tr><tr><td>01067</td><td>DE</td></tr><tr><td>10115</td><td>NA</td></tr>"  # noqa: E501
+    site.routes["/places"] = page("Places", "Some places.", f"<table>{rows}</table>")
+
+    def read(body):
+        return python(f"places = {re.search(r'pd.read_csv.*', last(body))[0]}")
+
+    model.script(call("web_fetch", url=site.url("/places")), read, "See `places`.")
+    places = client.run(f"Load {site.url('/places')}").variables["places"]
+    assert places.to_dict("list") == {"postcode": ["01067", "10115"], "country": ["DE", "NA"]}
+
+
+def test_a_recalled_memory_is_the_users_data_too(site, client, model):
+    client.memory.switch(True)
+    client.create_memory_fact("The secret target is Kericho Ltd.")
+    model.script(call("web_search", query="Kericho Ltd"), "Done.")
+    client.run("Look up the target")
+    client.memory.switch(False)
+    assert "Kericho" in everything(model.requests[0]) and site.queries == []
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_company_called_total_and_a_title_as_wide_as_the_table(project):
+    (project / "oil.csv").write_text("company,revenue\nShell,300\nBP,200\nTotal,180\n")
+    (project / "titled.csv").write_text("Sales report,Q1\n\nregion,revenue\nN,1\nS,2\n")
+    assert list(read_table("oil.csv")["company"]) == ["Shell", "BP", "Total"]
+    assert read_table("titled.csv").to_dict("list") == {"region": ["N", "S"], "revenue": [1, 2]}

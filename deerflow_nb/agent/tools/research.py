@@ -2,18 +2,22 @@
 
 import asyncio
 import zlib
+from contextlib import suppress
 
 from deerflow_nb import events as ev
 from deerflow_nb.agent import reading, sources
 from deerflow_nb.agent.context import RunContext, prompt
 from deerflow_nb.agent.tools.base import Job, Refused
+from deerflow_nb.errors import DeerFlowError
 from deerflow_nb.files.kinds import kind_of
 from deerflow_nb.web import extract, passages
 from deerflow_nb.web.allowed import AllowedUrls, urls_in
 from deerflow_nb.web.fetch import Fetched, fetch
 from deerflow_nb.web.search import search
 
-MAX_TABLES, MAX_LINKS_SHOWN = 10, 12
+MAX_TABLES, MAX_TABLES_DESCRIBED, TABLE_CHARS = 10, 3, 700
+MAX_LINKS_SHOWN = 12
+MAX_QUOTABLE_BYTES, _QUOTABLE_DATA = 2_000_000, (".csv", ".tsv", ".json", ".jsonl")
 
 
 async def web_search(job: Job, query: str) -> str:
@@ -33,7 +37,7 @@ async def web_fetch(job: Job, url: str, question: str = "", part: int = 1) -> st
     run, question = job.agent.run, question or sources.question_of(job.agent)
     url = (await asyncio.to_thread(_allowed, run)).resolve(url)
     notes: list[str] = []
-    if url not in run.state.sources:
+    if url not in run.state.sources or kind_of(run.state.sources[url].title) == "table":
         await _consent(job, f"read `{url[:300].replace('`', ' ')}`")
         fetched = await fetch(url, run.settings.web, fresh=run.options.fresh)
         if fetched.kind in ("data", "other"):
@@ -141,13 +145,25 @@ async def _store(run: RunContext, url: str, fetched: Fetched) -> list[str]:
     await sources.keep(run, urls, page.title, page.text, page.links)
     for number, table in enumerate(page.tables[:MAX_TABLES], 1):
         path = await reading.add_file(run, _name(fetched, f"table-{number}.csv"), table.csv.encode(), "web")
-        header = table.csv.partition("\n")[0][:120]
-        notes.append(f"pd.read_csv({path!r}): {table.caption[:80]} [{header}]")
+        notes.append(
+            f"{table.caption[:80]}\n{await _way_to_read(run, path, number <= MAX_TABLES_DESCRIBED)}".strip()
+        )
     return ["Its tables, for python:\n" + "\n".join(notes)] if notes else []
+
+
+async def _way_to_read(run: RunContext, path: str, checked: bool) -> str:
+    """A plain read_csv would turn the postcode 01067 into 1067, and Namibia into a gap."""
+    with suppress(DeerFlowError):
+        if checked:
+            return await reading.describe_table(run, path, TABLE_CHARS)
+    return f"As text, to convert with care: pd.read_csv({path!r}, dtype=str, keep_default_na=False)"
 
 
 async def _download(run: RunContext, fetched: Fetched) -> str:
     path = await reading.add_file(run, _name(fetched, fetched.name), fetched.body, "web")
-    await sources.keep(run, [fetched.url], fetched.name, "")
+    text = ""
+    if fetched.name.endswith(_QUOTABLE_DATA) and len(fetched.body) <= MAX_QUOTABLE_BYTES:
+        text = await asyncio.to_thread(extract.decode, fetched.body, fetched.content_type)
+    await sources.keep(run, [fetched.url], fetched.name, text)
     about = await reading.describe_table(run, path) if kind_of(path) == "table" else ""
-    return sources.as_data(f"Saved as {path}.", about)
+    return sources.as_data(f"Saved as {path}. Name it in words; link it only with a quote from it.", about)
