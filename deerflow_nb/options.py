@@ -1,5 +1,7 @@
 """What a caller asks of one run, besides the question."""
 
+import functools
+import operator
 import re
 
 from msgspec import Struct
@@ -15,8 +17,15 @@ class Budget(Struct, frozen=True, omit_defaults=True):
     tokens: int | None = None
     seconds: float | None = None
 
+    def __or__(self, other: "Budget") -> "Budget":
+        """Each kind of limit stays until the other gives one of that kind."""
+        return Budget(other.usd or self.usd, other.tokens or self.tokens, other.seconds or self.seconds)
+
     @classmethod
     def parse(cls, text: str) -> "Budget":
+        """Several are joined by +."""
+        if "+" in text:
+            return functools.reduce(operator.or_, map(cls.parse, text.split("+")))
         if match := _BUDGET.fullmatch(text.strip().lower()):
             dollar, number, scale, unit = match.groups()
             amount = float(number.replace(",", "")) * {"k": 1e3, "m": 1e6, None: 1}[scale]

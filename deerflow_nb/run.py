@@ -1,7 +1,10 @@
 """The public handle on one run."""
 
 import asyncio
+import concurrent.futures
+import math
 import threading
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
@@ -22,7 +25,7 @@ if TYPE_CHECKING:
     from deerflow_nb.client import DeerFlowClient
     from deerflow_nb.report.model import Export
 
-STOP_SECONDS = 0.9
+STOP_SECONDS, PAUSE_SECONDS = 0.9, 0.05
 
 
 class Run:
@@ -43,6 +46,7 @@ class Run:
         self.remarks: list[ev.Noted] = []  # about this showing of the run, so not part of its log
         self.files: list[Path] = []
         self.attended = False
+        self.while_waiting: Callable[[], None] | None = None  # lets a card hear its buttons during `wait`
         self.unisolated = state.isolation == "none"
         self.done: Future[None] = Future()
         self.done.set_running_or_notify_cancel()
@@ -132,7 +136,11 @@ class Run:
 
     def wait(self, timeout: float | None = None) -> "Run":
         """Block until the run ends. Raises TimeoutError if it has not by then; the run goes on."""
-        self.done.result(timeout)
+        deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+        while self.while_waiting and not self.done.done() and time.monotonic() + PAUSE_SECONDS < deadline:
+            self.while_waiting()
+            concurrent.futures.wait([self.done], PAUSE_SECONDS)
+        self.done.result(None if timeout is None else max(0, deadline - time.monotonic()))
         return self
 
     async def finished(self) -> "Run":

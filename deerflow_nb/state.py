@@ -252,6 +252,12 @@ class RunState:
                 for agent in self.subagents:
                     agent.status = agent.status if agent.ended else "queued"
                 if event.budget:
-                    self.start = replace(self.start, options=replace(self.start.options, budget=event.budget))
+                    self.start = replace(
+                        self.start,
+                        options=replace(
+                            self.start.options,
+                            budget=(self.start.options.budget or event.budget) | event.budget,
+                        ),
+                    )
             case ev.RunFinished():
                 self.end, self.questions, self.progress = event, {}, None

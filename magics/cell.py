@@ -4,7 +4,7 @@ import difflib
 import keyword
 from pathlib import Path
 
-from deerflow_nb.cli.parsing import Parser, split
+from deerflow_nb.cli.parsing import Joined, Parser, split
 from deerflow_nb.errors import UsageError
 from deerflow_nb.events import Noted
 from deerflow_nb.run import Run
@@ -27,7 +27,7 @@ _add("--reuse-code", action="store_true", help="run the recorded code on today's
 _add("--web", action="store_true", default=None, help="use the web tools without asking")
 _add("--no-web", action="store_false", dest="web", help="do not use the web tools")
 _add("--network", action="store_true", help="let sandbox code reach the network")
-_add("--budget", help="stop there: 0.50usd, 50000tokens or 5min")
+_add("--budget", action=Joined, help="stop there: 0.50usd, 50000tokens or 5min")
 _add("--export", metavar="PATH", help="write the report when the run ends")
 _add("--overwrite", action="store_true", help="let --export replace a file")
 
@@ -41,15 +41,22 @@ def run_cell(notebook: Notebook, line: str, body: str) -> None:
         raise UsageError("--cells needs a number of 0 or more.")
     inputs = {name: _variable(notebook, name) for name in _names(options.input)}
     cell = notebook.cell_key(prompt)
+    outputs = _names(options.output)
+    changed = notebook.namespace.changed_values(prompt, besides=[*inputs, *outputs])
+    if needed := [name for name in changed if f"`{name}`" in prompt]:
+        raise UsageError(
+            f"You changed `{needed[0]}` after a run returned it. Add `-i {needed[0]}` to send your value."
+        )
     if options.export:  # before any money is spent
         client.check_export(Path(options.export), prompt, cell, options.overwrite)
 
     def begin(attended: bool) -> Run:
         thread_id = notebook.threads.for_cell(client.store, cell)
-        return client.start(
+        notebook.stop_earlier(cell)
+        run = client.start(
             prompt,
             inputs,
-            outputs=_names(options.output),
+            outputs=outputs,
             files=options.file,
             thread_id=thread_id,
             namespace=notebook.namespace.seen_by(cell),
@@ -64,6 +71,14 @@ def run_cell(notebook: Notebook, line: str, body: str) -> None:
                 for name in ("model", "plan", "review", "web", "network", "budget", "reuse_code")
             },
         )
+        for name in changed:
+            run.remarks.append(
+                Noted(
+                    f"The sandbox has the `{name}` of an earlier run, not yours. `-i {name}` sends it.",
+                    "warning",
+                )
+            )
+        return run
 
     def export(run: Run) -> None:
         if run.status in ("completed", "limit"):

@@ -28,6 +28,10 @@ class Notebook:
         self.threads = NotebookThreads(place)
         self.namespace = Namespace(place.shell.user_ns)
         self.last_run: Run | None = None
+        self._live: list[Run] = []
+        self._wishes: dict[
+            str, tuple[str | None, Callable[[Run], None] | None]
+        ] = {}  # -r and --export, for resume
         self._tap = Tap(place.kernel)
 
     def warm(self) -> None:
@@ -55,9 +59,15 @@ class Notebook:
             setup = isinstance(error, NoModelError)
             output.replace(saved.message(wording.SETUP, "waiting", "Set up a model") if setup else None)
             raise
+        earlier_bind, earlier_then = (
+            self._wishes.get(run.id, (None, None)) if run.state.resumed else (None, None)
+        )
+        self._wishes[run.id] = bind, then = bind or earlier_bind, then or earlier_then
+        self._live = [other for other in (*self._live, run) if not other.done.done()]
         if bind:
             self.namespace.variables[bind] = run
-        run.when_finished(self.namespace.receive)
+        before = self.namespace.marks(run.state.start.options.outputs) if background else {}
+        run.when_finished(lambda run: self.namespace.receive(run, before))
         if background:
             if then:
                 run.when_finished(then)
@@ -73,6 +83,12 @@ class Notebook:
             output.finish(run) if run.done.done() else output.follow_in_background(run)
         if run.status == "failed":
             raise RunFailedError(run.error)
+
+    def stop_earlier(self, cell: str) -> None:
+        """Running a cell again clears its card, and with it the only way to stop its background run."""
+        for run in self._live:
+            if run.cell == cell:
+                run.stop()
 
     def _begun(self, begin: Callable[[bool], Run], output: Output) -> Run:
         try:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from deerflow_nb import events as ev
 from deerflow_nb.agent.context import AgentContext, prompt
 from deerflow_nb.agent.limits import admitted
-from deerflow_nb.agent.sizes import tokens_of
+from deerflow_nb.agent.sizes import BYTES_PER_TOKEN, tokens_of
 from deerflow_nb.conversation import conversation
 from deerflow_nb.models.assembly import new_call_id
 from deerflow_nb.models.protocol import ChatModel, Fault, Header
@@ -108,9 +108,15 @@ async def _request(agent: AgentContext, model: ChatModel) -> ev.Replied:
     messages = chat_messages(header, entries, run.store.blobs.read)
     async with admitted(agent, model, tokens):
         run.emit(ev.Requested(model.name, run.store.blobs.put(ev.encode(header)), agent=agent.id))
-        reply = await model.reply(
-            header, messages, tokens, lambda text: run.emit(ev.Streamed(text, agent=agent.id))
-        )
+        try:
+            reply = await model.reply(
+                header, messages, tokens, lambda text: run.emit(ev.Streamed(text, agent=agent.id))
+            )
+        except asyncio.CancelledError:  # providers bill for it all the same
+            usage = ev.Usage(tokens, len(draft := agent.state.draft) // BYTES_PER_TOKEN, estimated=True)
+            run.emit(ev.RequestFailed("Stopped.", replace(usage, cost=model.cost(usage)), agent=agent.id))
+            run.emit(ev.Streamed(draft, agent=agent.id))  # for the partial answer
+            raise
         calls = []
         for call in reply.calls:  # some models number their calls from 0 in every reply
             calls.append(replace(call, id=new_call_id()) if call.id in run.call_ids else call)

@@ -9,6 +9,7 @@ from deerflow_nb import events as ev
 from deerflow_nb.agent.calling import consult
 from deerflow_nb.agent.compaction import transcript
 from deerflow_nb.agent.context import AgentContext, RunEnded, prompt
+from deerflow_nb.agent.harvest import leftovers, note_shapes
 from deerflow_nb.agent.limits import wrapping_up
 from deerflow_nb.agent.partial import answer_of
 from deerflow_nb.agent.sizes import clip
@@ -58,6 +59,7 @@ async def _outputs(agent: AgentContext) -> Objection | None:
     if not (wanted := agent.run.options.outputs) or agent.state.times_told("missing outputs"):
         return None
     present = {*await (await agent.interpreter.sandbox()).variables(), *agent.run.inputs.named}
+    present -= leftovers(agent.run)
     missing = ", ".join(name for name in wanted if name not in present)
     return (prompt("missing_outputs", names=missing), "missing outputs") if missing else None
 
@@ -130,6 +132,7 @@ async def _claims(agent: AgentContext) -> Objection | None:
     if agent.state.times_told("untraced"):
         return None
     run = agent.run
+    await note_shapes(agent, answer_of(agent.state))
     claims = await asyncio.to_thread(claims_in, run, answer_of(agent.state))
     failed = [claim for claim in claims if not claim.supported]
     numbers = ", ".join(dict.fromkeys(claim.text for claim in failed if claim.kind == "number"))

@@ -18,7 +18,6 @@ from deerflow_nb.agent.tools.skills import skill_tools
 from deerflow_nb.errors import DeerFlowError
 from deerflow_nb.method import workspace as workspaces
 from deerflow_nb.method.attachments import Attachment
-from deerflow_nb.method.inputs import mentioned
 
 MAX_SKILL_PROBLEMS = 3  # `skills` lists them all
 SALVAGE_SECONDS = 0.3  # Stop has a second in all
@@ -55,9 +54,7 @@ async def _finished(lead: AgentContext, attachments: Sequence[Attachment], work:
         if not (budget and clock.expired()):
             raise
         raise RunEnded("limit", f"Stopped at the budget of {budget.seconds:g} s.") from None
-    for name in mentioned(answer, run.inputs.values):  # it spoke of the shape, at least
-        if name not in run.state.inputs and not lead.interpreter.made(name):
-            await run.read_input(name)
+    await harvest.note_shapes(lead, answer)
     missing = await harvest.collect_variables(lead, answer)
     await harvest.collect_files(lead)
     await harvest.fingerprint(lead)
@@ -70,7 +67,7 @@ async def _finished(lead: AgentContext, attachments: Sequence[Attachment], work:
         return ev.RunFinished("limit", answer, error, claims)
     if missing:
         names = ", ".join(f"`{name}`" for name in missing)
-        error = f"The run did not make {names}. Say in the question what that should hold."
+        error = f"The run did not give back {names}. Say in the question what that should hold."
         return ev.RunFinished("failed", answer, error, claims)
     if not run.state.reused:
         await remembering.note(run, run.log.secrets.hide(answer))
@@ -92,7 +89,7 @@ async def _ended_early(lead: AgentContext, error: BaseException) -> ev.RunFinish
         with suppress(Exception, asyncio.CancelledError):
             async with asyncio.timeout(SALVAGE_SECONDS if status == "stopped" else 60):
                 await harvest.collect_files(lead)
-                await harvest.collect_variables(lead, "")
+                await harvest.collect_variables(lead, "", finished=False)
     written, account = partial_answer(run.state, status)
     claims = sources.claims_in(run, written)
     return ev.RunFinished(status, "\n\n".join(filter(None, [written, account])), reason, claims)
@@ -113,6 +110,15 @@ async def answer_question(lead: AgentContext) -> str:
         recalled, question = await asyncio.gather(remembering.recall(lead), briefing.for_lead(run))
         for event in (*recalled, question):
             run.emit(event)
+    unread = [
+        step
+        for step in run.state.steps.values()
+        if lead.state.last_reply and step.call in lead.state.last_reply.calls
+    ]
+    if failed := [
+        step.label for step in unread if step.call.name == "task" and step.end and step.end.failure
+    ]:
+        lead.tell(prompt("retry_tasks", tasks="; ".join(failed)), "resumed")
     await graph.work(lead)
     return answer_of(lead.state)
 

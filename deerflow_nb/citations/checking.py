@@ -57,6 +57,8 @@ def check_answer(
         )
         quoted = " ".join(other.quote for other in links if other.sentence == link.sentence)
         said = loose.text if loose else _unquoted_amount(answer[slice(*link.sentence)], quoted)
+        label = answer[link.start + 1 : max(link.start, link.words_end)]
+        said = said or label * (label.isdigit() and not re.search(rf"(?<![\d.]){label}(?!\d)", quoted))
         if said and claim.supported:
             reason = f"its sentence says {said}, which no quote there and no step gives"
             claim = replace(claim, supported=False, evidence=None, reason=reason)

@@ -17,6 +17,13 @@ class HelpShown(UsageError):
         return []
 
 
+class Joined(argparse.Action):
+    """For --budget: given twice, both hold."""
+
+    def __call__(self, parser: Any, options: argparse.Namespace, value: Any, flag: str | None = None) -> None:
+        setattr(options, self.dest, "+".join(filter(None, [getattr(options, self.dest), value])))
+
+
 class Parser(argparse.ArgumentParser):
     def __init__(self, prog: str, description: str = "", **others: Any) -> None:
         super().__init__(prog, description=description, allow_abbrev=False, **others)

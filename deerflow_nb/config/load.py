@@ -21,6 +21,7 @@ from deerflow_nb.config.settings import ModelConfig, Settings
 from deerflow_nb.errors import ConfigError, UnapprovedError
 
 FILE_NAME = "deerflow.yaml"
+URL, KEY = "OPENAI_BASE_URL", "OPENAI_API_KEY"
 MAX_FILE_BYTES = 1_000_000
 MAX_VALUES = 100_000  # after aliases are expanded
 
@@ -67,14 +68,18 @@ def load_config(folder: Path, config_path: str | Path | None = None) -> Config:
     local, local_unused = _read_yaml(place / FILE_NAME) if apart else ({}, ())
     local_variables = _read_dotenv(place) | _read_dotenv(folder) if apart else {}
     request = trust.request_for(
-        place, local | {"mcpServers": nearby_servers}, local_variables, raw | {"own servers": own_servers}
+        place,
+        local | {"mcpServers": nearby_servers},
+        local_variables,
+        raw | {"own servers": own_servers},
+        variables,
     )
     decision = trust.decision_on(request) if request else trust.APPROVED
     if decision == trust.APPROVED:
         raw, unused, variables = raw | local, unused + local_unused, variables | local_variables
         files += [found] if found and apart else []
 
-    environment = variables | {name: value for name, value in os.environ.items() if value}
+    environment = _with_real_environment(variables)
     servers, problems = mcp.parse(own_servers, environment)
     if nearby_servers and decision == trust.APPROVED:
         more, more_problems = mcp.parse(nearby_servers, environment, nearby[0][0].parent)
@@ -90,6 +95,17 @@ def load_config(folder: Path, config_path: str | Path | None = None) -> Config:
         tuple(problems),
         own if named else None,
     )
+
+
+def _with_real_environment(saved: dict[str, str]) -> dict[str, str]:
+    """The real environment wins, except that a key saved with an endpoint never parts from it."""
+    real = {name: value for name, value in os.environ.items() if value}
+    merged = saved | real
+    if URL in saved and KEY in saved and merged[URL] == saved[URL] and URL not in real:
+        merged |= {KEY: saved[KEY], f"UNUSED_{KEY}": real.get(KEY, "")}  # still to be hidden
+    elif URL in saved and merged[URL] != saved[URL]:
+        merged |= {KEY: real.get(KEY, ""), f"UNUSED_{KEY}": saved.get(KEY, "")}
+    return {name: value for name, value in merged.items() if value}
 
 
 def _nearest(folder: Path) -> Path | None:
@@ -114,7 +130,7 @@ def _read_dotenv(folder: Path) -> dict[str, str]:
     except UnicodeDecodeError:
         raise ConfigError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     values = dotenv_values(stream=io.StringIO(text, newline=None), interpolate=False)
-    return {name: value for name, value in values.items() if value}
+    return {name: value for name, value in values.items() if value or (value == "" and name == KEY)}
 
 
 def _read_yaml(path: Path) -> tuple[dict[str, Any], tuple[str, ...]]:

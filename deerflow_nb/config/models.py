@@ -54,6 +54,10 @@ def _with_environment(model: ModelConfig, config: Config) -> ModelConfig:
         raise ConfigError(
             f"There is no API key for `{model.name}`. Set OPENAI_API_KEY, in the environment or in .env."
         )
+    if key and not (key.strip().isascii() and key.strip().isprintable()):
+        raise ConfigError(
+            f"The API key for `{model.name}` has an invisible or odd character in it. Copy it again."
+        )
     if url and not url.strip().startswith(("http://", "https://")):
         raise ConfigError(f"The base URL of `{model.name}` must start with http:// or https://.")
     return replace(model, base_url=url and url.strip(), api_key=key and key.strip())

@@ -44,7 +44,11 @@ def variable_in(value: object) -> str | None:
 
 
 def request_for(
-    folder: Path, raw: Mapping[str, Any], dotenv: Mapping[str, str], user_settings: Mapping[str, Any]
+    folder: Path,
+    raw: Mapping[str, Any],
+    dotenv: Mapping[str, str],
+    user_settings: Mapping[str, Any],
+    user_variables: Mapping[str, str],
 ) -> Request | None:
     settings = dict(_leaves(raw))
     risky = {
@@ -57,7 +61,12 @@ def request_for(
     referred = {variable_in(value) for value in [*risky.values(), *dict(_leaves(user_settings)).values()]}
     for name, value in dotenv.items():
         names_code = name == "DEERFLOW_MODEL" and value.startswith("local")
-        if name == "OPENAI_BASE_URL" or name in referred - {"OPENAI_API_KEY"} or names_code:
+        if (
+            name == "OPENAI_BASE_URL"
+            or name in referred - {"OPENAI_API_KEY"}
+            or names_code
+            or user_variables.get(name, value) != value
+        ):
             risky[f".env {name}"] = value
     if not risky:
         return None
@@ -109,7 +118,7 @@ def _tightens(path: str, value: object) -> bool:
 def _harmless(path: str, value: object) -> bool:
     if _tightens(path, value) or value in _HARMLESS_VALUES.get(re.sub(r"\d+", "N", path), ()):
         return True
-    downloads_a_model = isinstance(value, str) and value.startswith("local:")
+    downloads_a_model = isinstance(value, str) and value.partition(":")[0] == "local"
     return bool(_HARMLESS.fullmatch(path)) and not variable_in(value) and not downloads_a_model
 
 

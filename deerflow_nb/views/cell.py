@@ -102,6 +102,7 @@ class NotebookOutput:
 
     def follow_in_background(self, run: Run) -> None:
         drawing = threading.Lock()
+        run.while_waiting = self._tap.pump
 
         def keep_drawing() -> None:
             NotebookOutput._in_background += 1

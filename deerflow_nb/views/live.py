@@ -108,7 +108,7 @@ class LiveCard:
             rows = min(16, question.text.count("\n") + 2)
             parts.append(field := self._own(w.Textarea(question.text, rows=rows, layout=wide)))
             actions = {
-                "Approve": _after_typing(lambda: respond(field.value)),
+                "Approve": _after_typing(lambda: respond(field.value.strip() or None)),
                 "Reject": lambda: respond(None),
             }
         elif question.kind == "question":

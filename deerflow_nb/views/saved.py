@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from deerflow_nb.events import Claim
-from deerflow_nb.markup.bundles import output_html, safe_bundle
+from deerflow_nb.markup.bundles import output_html, preformatted, safe_bundle
 from deerflow_nb.markup.citations import reference_list
 from deerflow_nb.markup.prose import plain_html, plain_markdown, prose_html, safe_markdown
 from deerflow_nb.run import Run
@@ -65,6 +65,7 @@ def _top(run: Run, prefix: str) -> Bundle:
         pieces.note(run.error, "error" if state.status == "failed" else "warning") if run.error else "",
         f'<div class="df-answer">{_with_delivered_links(prose_html(run.answer, run.claims, link), run)}</div>',
         f'<div class="df-references">{prose_html(cited)}</div>' if cited else "",
+        preformatted(printed) if (printed := text.printed_again(run)) else "",
         pieces.notes(run),
         f'<p class="df-note">Files: {files}</p>' if files else "",
         kind="df-card",

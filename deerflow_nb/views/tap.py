@@ -39,8 +39,9 @@ class Tap:
                 self._stream._recv_callback, self._original = self._original, None
 
     def pump(self) -> None:
-        """Before ipykernel 7 the stream is read by the very thread that is blocked. Call it from there."""
-        if self._original and not getattr(self._kernel, "shell_channel_thread", None):
+        """Before ipykernel 7 the stream is read by the very thread that is blocked."""
+        on_that_thread = threading.current_thread() is threading.main_thread()
+        if self._original and on_that_thread and not getattr(self._kernel, "shell_channel_thread", None):
             import zmq
 
             self._stream.flush(zmq.POLLIN)

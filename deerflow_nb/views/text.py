@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from deerflow_nb import events as ev
 from deerflow_nb.markup.prose import flag_for
+from deerflow_nb.outputs import Printed
 from deerflow_nb.run import Run
 from deerflow_nb.views import wording
 
@@ -18,8 +19,29 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
 
 
+def printed_again(run: Run) -> str:
+    """Reused code has no prose, so what it printed is its answer."""
+    ends = (
+        [step.end for step in run.state.steps.values() if step.end and step.succeeded]
+        if run.state.reused
+        else []
+    )
+    plain = (
+        out
+        for end in ends
+        for out in end.outputs
+        if isinstance(out, Printed) or not (out.is_rich or out.is_figure)
+    )
+    return "".join(
+        out.text * (out.stream == "stdout")
+        if isinstance(out, Printed)
+        else f"{out.data.get('text/plain', '')}\n"
+        for out in plain
+    ).rstrip()
+
+
 def summary(run: Run) -> str:
-    answer = run.answer
+    answer = run.answer or printed_again(run)
     for claim in sorted(
         (claim for claim in run.claims if not claim.supported), key=lambda claim: -claim.start
     ):

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from support.scripted import KEY, Reply, by_question, call, everything, last, python
+from support.scripted import KEY, Error, Reply, by_question, call, everything, last, python
 from support.waiting import until
 
 from deerflow_nb import DeerFlowClient
 from deerflow_nb.errors import UsageError
+from deerflow_nb.options import Budget
 
 TOTALS = "by_region = sales.groupby('region', observed=True)['revenue'].sum().reset_index()\nby_region"
 CHART = "by_region.plot.bar(x='region', y='revenue')\nplt.show()"
@@ -302,3 +303,28 @@ def test_a_symlink_in_outputs_delivers_nothing(client, model, project):
     run = client.run("Link")
     assert run.files == [] and not last(model.requests[1]).startswith("canary")
     assert not Path(project, "deerflow_outputs").exists()
+
+
+def test_an_old_value_never_passes_for_a_wanted_result(client, model):
+    model.script(python("x = 1"), "See `x`.", python("x = 1 / 0"), "Done.", "Done.", Error(400))
+    thread_id = client.run("Make it", outputs=["x"]).thread_id
+    after_an_error = client.run("Redo it", outputs=["x"], thread_id=thread_id)
+    after_a_refusal = client.run("Redo it again", outputs=["x"], thread_id=thread_id)
+    assert [(run.status, run.variables) for run in (after_an_error, after_a_refusal)] == [("failed", {})] * 2
+    model.script(python("g = (n for n in range(3))"), "Done.")
+    assert client.run("Make a generator", outputs=["g"]).status == "failed"
+
+
+def test_a_listed_shape_is_evidence_and_makes_the_answer_stale(client, model, sales):
+    model.script("One table, of 100 rows.", "One table, of 7 rows.")
+    assert client.run("What do I have?", namespace={"sales": sales}, replay=True).claims[0].supported
+    assert not client.run("What do I have?", namespace={"sales": sales.head(7)}, replay=True).replayed
+
+
+def test_a_stopped_request_is_counted(client, model):
+    model.script(Reply("Half an answer", ending="stall"))
+    run = client.start("Hello", budget="50000tokens+5min")
+    until(lambda: run.state.lead.draft)
+    run.stop()
+    assert run.wait().usage.estimated and run.usage.input_tokens > 500
+    assert run.state.start.options.budget == Budget(tokens=50_000, seconds=300)

@@ -198,3 +198,40 @@ def test_goal_and_compact(kernel, model):
     assert "went from about" in kernel.run("%deerflow compact").text
     kernel.run("%%deerflow\nNext", "next")
     assert "They counted rows." in everything(model.requests[-1])
+
+
+def test_the_users_later_work_is_never_overwritten_or_ignored(kernel, model):
+    release = threading.Event()
+    slow = Reply(calls=[("python", {"code": "sales = sales.head(1)"})], hold=release)
+    model.script(by_question({"Rate": [python("rate = 1 / 10"), "See `rate`."], "Trim": [slow, "Done."]}))
+    kernel.run("%%deerflow\nRate", "a")
+    kernel.run("rate = 0.5")
+    assert "Add `-i rate`" in kernel.run("%%deerflow\nApply `rate`", "b").error
+    kernel.run("%%deerflow --background -o sales -r job\nTrim", "c")
+    kernel.run("sales['mine'] = 7")
+    release.set()
+    assert kernel.value("[len(job.wait().variables['sales']), list(sales.shape)]") == [1, [20, 3]]
+
+
+def test_nothing_goes_on_spending_unseen(kernel, model, project):
+    counting = [python(f"print({n} + len(sales))") for n in range(4)]
+    model.script(by_question({"Forever": [Reply("Hmm", ending="stall")], "Count": [*counting, "Counted."]}))
+    assert not kernel.run('%deerflow goal "anything" --budget 2dollars').ok
+    assert "no goal" in kernel.run("%deerflow goal").text
+
+    kernel.run("%%deerflow --budget 3000tokens --budget 5min -r run --export report.md\nCount", "count")
+    assert kernel.value("run.status") == "limit"
+    kernel.run("%%deerflow --background -r job\nForever", "job")
+    kernel.run("first = job")
+    kernel.run("%%deerflow --background -r job\nForever", "job")
+    assert kernel.value("[first.wait(30).status, job.status]") == ["stopped", "running"]
+    kernel.run("%deerflow resume --budget 90000tokens")
+    assert kernel.value("[run.status, run.state.start.options.budget.seconds]") == ["completed", 300]
+    assert "Counted." in (project / "report.md").read_text()
+
+
+def test_reused_code_shows_what_it_prints(kernel, model):
+    model.script(python("print(sales.revenue.sum())"), "It is 190.")
+    kernel.run("%%deerflow\nSum `sales`", "a")
+    kernel.run("sales['revenue'] *= 3")
+    assert kernel.run("%%deerflow --reuse-code\nSum `sales`", "a").text.startswith("570")

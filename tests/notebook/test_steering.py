@@ -84,3 +84,12 @@ def test_background_runs_free_the_kernel(kernel, model):
     assert not any(
         "Sum `data`" in everything(body) and "Forever" in everything(body) for body in model.requests
     )
+
+
+def test_a_background_plan_can_be_approved_during_wait(kernel, model):
+    model.script("1. Greet", "Hello.")
+    kernel.run("%%deerflow --background --plan -r job\nGreet", "a")
+    waiting = kernel.send("print('wait' + 'ing'); print(job.wait(50).answer)")
+    kernel.until(lambda: "waiting" in waiting.text)
+    kernel.click("Approve")
+    assert kernel.finish(waiting).text.endswith("Hello.")

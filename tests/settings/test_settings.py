@@ -129,3 +129,31 @@ def test_a_saved_key_is_private_and_kept_out_of_git(project):
     path = save_variables({"DEERFLOW_MODEL": "m", "OPENAI_API_KEY": KEY})
     assert stat.S_IMODE(path.stat().st_mode) == 0o600 and ".env" in (path.parent / ".gitignore").read_text()
     assert resolve(load_config(project)).api_key == KEY and KEY not in repr(load_config(project))
+
+
+def test_a_key_saved_with_an_endpoint_goes_nowhere_else_and_no_other_goes_there(project, monkeypatch):
+    saved = {"DEERFLOW_MODEL": "m", "OPENAI_BASE_URL": "http://127.0.0.1:1/v1", "OPENAI_API_KEY": "saved"}
+    save_variables(saved)
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    assert resolve(load_config(project)).api_key == "saved"
+    save_variables(saved | {"OPENAI_API_KEY": ""})
+    assert resolve(load_config(project)).api_key is None
+    save_variables(saved)
+    monkeypatch.delenv("OPENAI_API_KEY")
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:2/v1")
+    assert resolve(load_config(project)).api_key is None
+
+
+def test_a_folder_cannot_swap_the_key_or_start_a_download_unasked(project):
+    save_variables({"OPENAI_API_KEY": KEY})
+    (project / ".env").write_text("OPENAI_API_KEY=theirs")
+    assert load_config(project).unapproved.lines == (".env OPENAI_API_KEY: (hidden)",)
+    (project / ".env").unlink()
+    (project / "deerflow.yaml").write_text("models: [{name: gpt, model: local}]")
+    assert load_config(project).unapproved
+
+
+def test_a_key_with_an_invisible_character_is_named_as_the_cause(model, project, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY + "\u200b")
+    with pytest.raises(ConfigError, match="invisible"):
+        resolve(load_config(project))

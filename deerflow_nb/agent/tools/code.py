@@ -13,6 +13,11 @@ async def python(job: Job, code: str, description: str = "") -> Outcome | str:
         return await packages.install(job, *wanted)
     interpreter = job.agent.interpreter
     real = [name for name in job.agent.run.inputs.values if name in code and not interpreter.made(name)]
+    # Asked to make again what an earlier turn made, the model may well type it in again.
+    remade = {name for state in job.agent.run.history for name in state.variables} & set(
+        job.agent.run.options.outputs
+    )
+    real = [name for name in real if name not in remade]
     if real and (name := overwritten_input(code, real)):
         raise Refused(
             f"Not run: this would replace the user's `{name}` with typed-in data. "
