@@ -8,6 +8,7 @@ from deerflow_nb.state import Message, RunState
 Entry = ev.Told | ev.Replied | ev.StepFinished
 
 SUMMARY = "summary"
+MEMORY_OFF = "memory off"  # the reason of an empty message that withdraws the recalls before it
 _CLOSING_CHARS = 4000
 
 
@@ -17,6 +18,10 @@ def conversation(state: RunState, history: Sequence[RunState], agent_id: str) ->
         return _compacted([*_earlier(history), *_own(state, history)])
     inherited = [*_earlier(history), *lead[: agent.inherits]] if agent.inherits else []
     return _compacted([*inherited, *agent.messages])
+
+
+def is_recall(entry: Entry) -> bool:
+    return isinstance(entry, ev.Told) and entry.reason == ev.MEMORY
 
 
 def _earlier(history: Sequence[RunState]) -> Iterator[Message]:
@@ -46,6 +51,8 @@ def _compacted(messages: Sequence[Message]) -> list[Entry]:
                 ev.Told(message.summary, SUMMARY, at=message.at),
                 *entries[len(entries) - message.kept :],
             ]
+        elif isinstance(message, ev.Told) and message.reason == MEMORY_OFF:
+            entries = [entry for entry in entries if not is_recall(entry)]
         else:
             entries.append(message)
     return entries

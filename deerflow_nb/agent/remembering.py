@@ -9,7 +9,7 @@ from deerflow_nb import events as ev
 from deerflow_nb.agent.context import AgentContext, RunContext
 from deerflow_nb.config.models import resolve
 from deerflow_nb.config.settings import ModelConfig
-from deerflow_nb.conversation import conversation
+from deerflow_nb.conversation import MEMORY_OFF, conversation, is_recall
 from deerflow_nb.errors import DeerFlowError
 from deerflow_nb.memory.keeper import Memory
 from deerflow_nb.memory.origin import Origin
@@ -34,9 +34,10 @@ async def extract_with(config: ModelConfig, system: str, text: str) -> tuple[str
 async def recall(lead: AgentContext) -> list[ev.Event]:
     """Events to put before the question. A fault in memory never costs the answer."""
     run, start = lead.run, lead.run.state.start
+    earlier = conversation(run.state, run.history, ev.LEAD)
     try:
         if not (memory := _memory(run)):
-            return []
+            return [ev.Told("", MEMORY_OFF)] if any(map(is_recall, earlier)) else []
         await memory.catch_up(extract_with, start.thread)
         found, upkeep = await asyncio.to_thread(
             lambda: (memory.recall(start.prompt, start.folder), memory.take_usage())
@@ -46,9 +47,7 @@ async def recall(lead: AgentContext) -> list[ev.Event]:
         return []
     lines = (*(summary.text for summary in found.summaries), *(fact.content for fact in found.facts))
     events: list[ev.Event] = [ev.Recalled(lines, upkeep)] if lines or upkeep.total_tokens else []
-    said = [
-        entry.text for entry in conversation(run.state, run.history, ev.LEAD) if isinstance(entry, ev.Told)
-    ]
+    said = [entry.text for entry in earlier if isinstance(entry, ev.Told)]
     return events + [ev.Told(found.text, ev.MEMORY)] * bool(found.text and found.text not in said)
 
 

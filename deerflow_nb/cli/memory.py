@@ -99,10 +99,20 @@ def _fields(client: MemoryMethods, options: Any, words: list[str]) -> dict[str, 
 
 
 def _add(client: MemoryMethods, options: Any) -> str:
+    from deerflow_nb.memory.recall import crowded_out
+
     fields = _fields(client, options, options.words)
     [fact] = client.memory.add([Fact(fields.pop("content", ""), **fields)])
     where = "every project" if fact.project == USER else "this project"
-    return f"Remembered as {fact.id}, for {where}." + " Memory is off for now." * (not client.memory.is_on())
+    said = f"Remembered as {fact.id}, for {where}."
+    if options.project and fact.project == USER:
+        said = f"Already known as {fact.id}, for every project, and left as it is. `memory edit` changes it."
+    if left_out := crowded_out(client.memory.view(client.memory_project), client.memory.config):
+        said += (
+            f" The facts you added no longer all fit in a prompt: at least {left_out:,} will be left out."
+            " Forget some, or raise `memory.max_tokens`."
+        )
+    return said + " Memory is off for now." * (not client.memory.is_on())
 
 
 def _edit(client: MemoryMethods, options: Any) -> str:

@@ -36,8 +36,7 @@ def skills(surface: Surface, options: Any) -> None:
     elif action == "install":
         said = client.install_skill(name)["message"]
     elif action == "save":
-        skill = _save(surface, name, options.here)
-        said = f"Saved {skill.path}. Start a question with /{skill.name} to use it."
+        said = _save(surface, name, options.here)
     else:
         on = client.update_skill(name, enabled=action == "enable")["enabled"]
         said = f"`{name}` is {'on' if on else 'off'}."
@@ -69,15 +68,19 @@ def _shown(skill: "Skill") -> str:
     )
 
 
-def _save(surface: Surface, name: str, here: bool) -> "Skill":
+def _save(surface: Surface, name: str, here: bool) -> str:
+    from deerflow_nb import background, upkeep
     from deerflow_nb.skills.adding import save_skill
     from deerflow_nb.skills.catalogue import CUSTOM
+    from deerflow_nb.skills.recipe import recipe_of
 
     client = surface.client
     runs = [surface.last_run] if surface.last_run else client.thread(surface.thread_id(), surface.variables)
     run = max(runs, key=lambda run: run.state.start.at, default=None)
     if run is None or run.status != "completed":
         raise UsageError("There is no completed last run to save. Ask a question first, and let it finish.")
-    steps = [step.label for step in run.state.steps.values() if step.ran_code and step.succeeded]
-    code = client.clean_code(run) if steps else ""
-    return save_skill(name, run.state.start.prompt, code, client.folder / CUSTOM if here else None, steps)
+    recipe = background.wait_for(recipe_of(upkeep.material(client, [run])))
+    root, question = client.folder / CUSTOM if here else None, run.state.start.prompt
+    skill = save_skill(name, question, recipe.code, root, recipe.steps, recipe.expects, recipe.verdict)
+    saved = f"Saved {skill.path}. Start a question with /{skill.name} to use it."
+    return "\n".join([saved, recipe.verdict, *(f"It expects {need}" for need in recipe.expects)])

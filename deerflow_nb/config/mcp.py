@@ -18,7 +18,17 @@ MAX_DEPTH = 8
 Seconds = Annotated[float, Meta(gt=0, le=86_400)]
 
 _VARIABLE = re.compile(r"(?P<scheme>(?:Bearer|Basic|Token) )?\$(\{)?(?P<name>[A-Za-z_]\w*)(?(2)\})")
-_SECRET_NAME = re.compile(r"(key|token|secret|password|authorization|cookie|credentials?|\bpat|_pat)$", re.I)
+_SECRET_NAME = re.compile(
+    r"(key|token|secret|passw(or)?d|passphrase|passcode|authorization|cookie|credentials?"
+    r"|(?<![a-z])(db|pg|api)?(pass|pw|tok|pat|auth|creds?|jwt|bearer)|[a-z_-]pwd)"
+    r"([_-]?(\d+|value|prod|dev|test))?$",
+    re.I,
+)
+# Hiding these would garble results: a path, an address, a host or mailbox, a time zone, a cloud region.
+_PLACE = re.compile(
+    r"[~.]*/[\w ./-]*|[\w+]+://.*|[a-z\d._@-]+\.[a-z]{2,12}(:\d+)?"
+    r"|[A-Z][a-z]+/[A-Za-z_/]+|[a-z]+-[a-z-]+-\d"
+)
 _RANDOM_RUN = re.compile(r"(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{20}")
 
 
@@ -107,9 +117,23 @@ def variable_in(text: str) -> str | None:
 
 def secrets_of(servers: Mapping[str, McpServer]) -> list[str]:
     fields = ("args", "env", "url", "headers", "oauth")
-    return secrets_in(
-        [{key: msgspec.to_builtins(getattr(s, key)) for key in fields} for s in servers.values()]
-    )
+    filled = [{key: msgspec.to_builtins(getattr(s, key)) for key in fields} for s in servers.values()]
+    found = set(secrets_in(filled))
+    for server, settings in zip(servers.values(), filled, strict=True):
+        for key in ("env", "headers", "oauth"):
+            found.update(_from_variables(server.written.get(key), settings[key]))
+    return sorted(found)
+
+
+def _from_variables(written: Any, filled: Any) -> Iterator[str]:
+    """What people keep out of the file is probably a key, whatever it is called."""
+    if isinstance(written, dict) and isinstance(filled, dict):
+        for name, item in written.items():
+            yield from _from_variables(item, filled.get(name))
+    elif isinstance(written, str) and isinstance(filled, str) and (match := _VARIABLE.fullmatch(written)):
+        value = filled.removeprefix(match["scheme"] or "")
+        if _SECRET_NAME.search(match["name"]) or (len(value) >= 8 and not _PLACE.fullmatch(value)):
+            yield value
 
 
 def secrets_in(settings: Any) -> list[str]:

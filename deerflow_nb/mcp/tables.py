@@ -5,7 +5,10 @@ import io
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Rows = list[dict[str, Any]]
 
@@ -57,6 +60,24 @@ def table_in_pieces(texts: list[str]) -> list[Rows]:
         return []
     alike = all(isinstance(row, dict) and row.keys() == rows[0].keys() for row in rows)
     return list(tables_in_json(rows)) if alike else []
+
+
+def as_frame(rows: Rows) -> "pd.DataFrame":
+    """Left to itself, pandas makes floats of integers beside a gap, and rounds the long ones."""
+    import pandas as pd
+
+    frame = pd.DataFrame(rows, dtype=object)
+    for name in frame.columns:
+        values = [row.get(name) for row in rows]
+        whole = [value for value in values if type(value) is int]
+        gaps = values.count(None)
+        if whole and len(whole) + gaps == len(values) and min(whole) >= -(2**63) and max(whole) < 2**63:
+            frame[name] = pd.Series(values, dtype="Int64" if gaps else "int64")
+        elif any(abs(value) > 2**53 for value in whole):  # no type of number holds them all
+            frame[name] = pd.Series([None if value is None else str(value) for value in values])
+        else:
+            frame[name] = pd.Series(values)
+    return frame
 
 
 def _looks_like_header(names: list[str]) -> bool:

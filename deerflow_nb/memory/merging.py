@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from deerflow_nb.memory.facts import LONGEST_SUMMARY, MOST_CUES, USER, Fact, Summary, new_fact_id
+from deerflow_nb.memory.facts import LONGEST_SUMMARY, MANUAL, MOST_CUES, USER, Fact, Summary, new_fact_id
 from deerflow_nb.memory.shelf import Change
 from deerflow_nb.memory.words import identity, sentences
 
@@ -19,9 +19,14 @@ class Merger:
     def add(self, fact: Fact) -> Fact:
         text = identity(fact.content)
         for project in self._projects if fact.project == USER else ():
-            if narrower := self._by_text.get((project, text)):
+            if (narrower := self._by_text.get((project, text))) and _covers(fact, narrower):
                 self.remove(narrower)
-        if twin := self._by_text.get((USER, text)) or self._by_text.get((fact.project, text)):
+        wider = self._by_text.get((USER, text)) if fact.project != USER else None
+        if wider and _covers(wider, fact):
+            if narrower := self._by_text.get((fact.project, text)):
+                self.remove(narrower)
+            return wider  # what is said for one project never changes what holds in all
+        if twin := self._by_text.get((fact.project, text)):
             fact = _merged(twin, fact)
         elif fact.id in self.by_id:
             fact = replace(fact, id=new_fact_id())
@@ -35,15 +40,22 @@ class Merger:
         self._change.delete(fact)
 
 
+def _covers(wider: Fact, narrower: Fact) -> bool:
+    """Whether the user's fact lasts as long as the project's, and is recalled as readily."""
+    lasts = wider.expires is None or (narrower.expires is not None and wider.expires >= narrower.expires)
+    return lasts and (wider.standing or not narrower.standing)
+
+
 def _merged(old: Fact, new: Fact) -> Fact:
     leading = new if new.standing and not old.standing else old
+    set_by_hand = old.source == MANUAL and new.source != MANUAL and not old.expired(new.updated)
     return replace(
         old,
         category=leading.category,
-        source=leading.source,
+        source=MANUAL if new.source == MANUAL else leading.source,
         confidence=max(old.confidence, new.confidence),
         cues=tuple(dict.fromkeys(new.cues + old.cues))[:MOST_CUES],
-        expires=new.expires if new.updated >= old.updated else old.expires,
+        expires=new.expires if new.updated >= old.updated and not set_by_hand else old.expires,
         updated=max(old.updated, new.updated),
     )
 

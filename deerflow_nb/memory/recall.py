@@ -1,11 +1,12 @@
 """Choosing what a model is told, within the budget."""
 
+import time
 from collections import Counter
 
 from msgspec import Struct
 
 from deerflow_nb.config.memory import MemoryConfig
-from deerflow_nb.memory.facts import SUMMARIES, Fact, Summary
+from deerflow_nb.memory.facts import MANUAL, SUMMARIES, Fact, Summary
 from deerflow_nb.memory.shelf import View
 from deerflow_nb.memory.words import clipped
 
@@ -33,12 +34,13 @@ def choose(view: View, question: str, config: MemoryConfig) -> Recalled:
     facts: dict[Fact, str] = {}
     counts: Counter[str] = Counter()
     for fact in view.candidates(question):
-        if counts[fact.category] >= config.per_category:
+        learnt = fact.source != MANUAL
+        if learnt and counts[fact.category] >= config.per_category:
             continue
         line = _line(fact.category + ", this project" * bool(fact.project), fact.content, longest)
         if len(line.encode()) <= room:
             facts[fact] = line
-            counts[fact.category] += 1
+            counts[fact.category] += learnt
             room -= len(line.encode())
         elif room < SHORTEST_LINE:
             break
@@ -46,6 +48,12 @@ def choose(view: View, question: str, config: MemoryConfig) -> Recalled:
         return Recalled()
     text = "".join([OPENING, *summaries.values(), *facts.values(), CLOSING])
     return Recalled(text, tuple(facts), tuple(summaries))
+
+
+def crowded_out(view: View, config: MemoryConfig) -> int:
+    """How many hand-added facts find no room, even when the question calls up nothing else."""
+    now, told = time.time(), set(choose(view, "", config).facts)
+    return sum(fact.source == MANUAL and not fact.expired(now) and fact not in told for fact in view.facts)
 
 
 def _summary_lines(view: View, room: int) -> dict[Summary, str]:

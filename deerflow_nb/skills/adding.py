@@ -31,7 +31,9 @@ _SAVED = """\
 Repeat this method on the data at hand. It was worked out for this request:
 
 {request}
-{steps}
+{steps}{expects}
+{verdict}
+
 Check that the variables and columns that the code uses exist, and adapt names, filters and dates. Then run it
 with `python`. Report only numbers from the new run.
 
@@ -60,7 +62,13 @@ def install_archive(archive: Path, folder: Path | None = None) -> Skill:
 
 
 def save_skill(
-    name: str, question: str, code: str, folder: Path | None = None, steps: Sequence[str] = ()
+    name: str,
+    question: str,
+    code: str,
+    folder: Path | None = None,
+    steps: Sequence[str] = (),
+    expects: Sequence[str] = (),
+    verdict: str = "The code is not verified.",
 ) -> Skill:
     """Write a run's method into a root of custom skills, by default the user's."""
     with _draft(folder or user_root(), f"save `{name}`") as draft:
@@ -72,6 +80,8 @@ def save_skill(
             front=yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=1000),
             request="\n".join(f"> {line}" for line in question.strip().splitlines()),
             steps=numbered and f"\nIts steps were:\n\n{numbered}",
+            expects="".join(["\nThe code expects:\n\n" * bool(expects), *(f"- {x}\n" for x in expects)]),
+            verdict=verdict,
             fence="`" * (1 + max(map(len, re.findall("`+", f"{code} ``")))),
             code=code.strip(),
         )

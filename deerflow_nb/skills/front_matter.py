@@ -75,7 +75,11 @@ def allowed_tools(given: object) -> frozenset[str] | None:
     if not all(isinstance(item, str) for item in items):
         raise UsageError("`allowed-tools` must list tool names, such as [python, read_file].")
     names = (name for item in items for name in re.findall(r"([^\s,()]+)(?:\([^)]*\)+)?", str(item)))
-    return frozenset(
-        name[5:].replace("__", "_", 1) if name.startswith("mcp__") else _TOOL_NAMES.get(name.lower(), name)
-        for name in names
-    )
+    return frozenset(map(_tool_name, names))
+
+
+def _tool_name(name: str) -> str:
+    if not name.startswith("mcp__"):
+        return _TOOL_NAMES.get(name.lower(), name)
+    server, _, tool = name.removeprefix("mcp__").partition("__")
+    return f"{server}_{tool}" if tool and "*" not in name else f"mcp__{server}__{tool or '*'}"

@@ -108,3 +108,23 @@ def test_a_folders_server_starts_only_once_approved(client, model, shop, project
     dispatch(Terminal(), "deerflow-nb", ["trust"])
     model.script("Hi.")
     assert "shop_stock" in json.dumps(client.run("Hello").requests)
+
+
+@pytest.mark.parametrize(("allowed", "fillers"), [("mcp__shop__*", 0), ("mcp__shop", 20)])
+def test_a_skill_can_allow_one_server_s_tools(client, model, shop, project, allowed, fillers):
+    client.update_mcp_config({"shop": shop(fillers), "shop_two": shop()})
+    (folder := project / "skills/custom").mkdir(parents=True)
+    (folder / "count.md").write_text(f"---\nallowed-tools: {allowed}\n---\nCount.")
+    names = ("shop_stock", "shop_two_stock")
+    model.script(*(call("use_tool", name=name) if fillers else call(name) for name in names), "Done.")
+    ours, theirs = client.run("/count Go").state.steps.values()
+    assert ours.succeeded and "does not allow `shop_two_stock`" in theirs.end.result
+
+
+def test_a_saved_skill_says_which_tool_gave_its_table(client, model, shop):
+    client.add_mcp_server("shop", shop())
+    model.script(call("shop_stock"), call("python", code="print(shop_stock_result['count'].sum())"), "1,545.")
+    client.run("Count the stock")
+    dispatch(Terminal(), "deerflow-nb", ["skills", "save", "count"])
+    body = client.skill_catalogue().named("count").body()
+    assert "1. Call `shop_stock`" in body and "the result of `shop_stock`" in body and "is verified" in body

@@ -9,6 +9,7 @@ from deerflow_nb.config.mcp import McpServer, Routing
 from deerflow_nb.config.secrets import Secrets
 from deerflow_nb.mcp import results
 from deerflow_nb.mcp.catalog import Listed, find, named
+from deerflow_nb.mcp.tables import as_frame
 
 ROWS = [{"city": "北京", "code": "010", "people": 21.5}, {"city": "Paris, FR", "code": "75", "people": None}]
 CSV = 'city,code,people\r\n北京,010,21.5\r\n"Paris, FR",75,\r\n'
@@ -127,3 +128,15 @@ def test_find(query, wanted):
     )
     assert find(tools, query, 3)[0].remote_name == wanted and len(find(tools, query, 3)) <= 3
     assert find(tools, "zebra") == find([], query) == []
+
+
+def test_integers_stay_exact_and_codes_stay_text():
+    rows = [
+        {"id": 2**53 + 1, "huge": 2**70 + 1, "mixed": 2**53 + 1, "x": 1},
+        {"id": None, "mixed": 0.5, "x": 1.5},
+    ]
+    frame = as_frame(*read(json.dumps(rows)).tables)
+    assert frame.astype(object).iloc[0].tolist() == [2**53 + 1, str(2**70 + 1), str(2**53 + 1), 1.0]
+    assert frame["id"].dtype == "Int64" and frame["x"].dtype == float and frame["huge"].isna()[1]
+    frame = as_frame(*read("zip,n\n00501,1\n10001,").tables)
+    assert frame["zip"].tolist() == ["00501", "10001"] and frame["n"].dtype == "Int64"

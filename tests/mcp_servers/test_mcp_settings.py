@@ -1,17 +1,16 @@
 import json
 import random
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
 from deerflow_nb import background
-from deerflow_nb.cli import mcp as verb
-from deerflow_nb.cli.parsing import Parser
+from deerflow_nb.cli.main import Terminal
+from deerflow_nb.cli.verbs import dispatch
 from deerflow_nb.config.mcp import McpServer, parse, secrets_of, server_entries, variables_named
+from deerflow_nb.config.secrets import Secrets
 from deerflow_nb.errors import ConfigError, UsageError
 from deerflow_nb.mcp.hub import shared_hub
-from deerflow_nb.mcp.methods import McpMethods
 from mcp_servers.support import awkward
 
 URL = "https://tools.example/mcp"
@@ -29,30 +28,17 @@ KEYED = {
 }
 
 
-class Client(McpMethods):
-    """The methods over settings whose approval the test decides."""
-
-    def __init__(self, folder):
-        self.folder, self._config_path, self.approved = folder, None, False
-
-    @property
-    def config(self):
-        files = self.mcp_files()[: 1 + self.approved]
-        entries = {name: entry for path in files for name, entry in server_entries(path).items()}
-        return SimpleNamespace(mcp_servers=parse(entries, {"OTHER": "hush-9"})[0], environment={})
-
-
 @pytest.fixture
-def client(project):
-    yield Client(project)
+def client(client, monkeypatch):
+    monkeypatch.setenv("OTHER", "hush-9")
+    yield client
     background.wait_for(shared_hub().close())
 
 
 @pytest.fixture
 def say(client, capsys):
     def say(*words):
-        verb.mcp_arguments(parser := Parser("mcp"))
-        verb.mcp(SimpleNamespace(client=client), parser.read(words))
+        dispatch(Terminal(), "deerflow-nb", ["mcp", *words])
         return capsys.readouterr().out
 
     return say
@@ -118,6 +104,20 @@ def test_secrets_are_found_wherever_they_go():
     assert "hush" not in repr(servers)
 
 
+def test_keys_are_hidden_by_name_or_by_coming_from_a_variable_but_places_are_not():
+    plain = {"DIR": "/srv/data/2024", "HOST": "db1.example.com", "TZ": "Europe/Amsterdam", "AT": "us-east-1"}
+    keys = {"A": "s3cr3t-aaa", "B": "s3cr3t-bbb", "C": "s3cr3t-ccc"}
+    env = {"DB_PASS": "s3cr3t-ddd", "TOK": "s3cr3t-eee", "X": "$A", "BYPASS": "cache-2024"}
+    oauth = {"token_url": URL, "client_id": "me", "client_secret": "x", "extra_token_params": {"y": "$C"}}
+    entries = {
+        "a": {"command": "x", "env": env | {name: f"${name}" for name in plain}},
+        "b": {"url": URL, "headers": {"Who": "Bearer $B"}, "oauth": oauth},
+    }
+    secrets = Secrets(secrets_of(parse(entries, plain | keys)[0]))
+    assert {secrets.hide(f"s3cr3t-{letter * 3}") for letter in "abcde"} == {"[hidden key]"}
+    assert secrets.hide(text := " ".join([*plain.values(), "cache-2024"])) == text
+
+
 def test_settings_survive_a_round_trip_that_shows_no_secret(client, say):
     shown = client.update_mcp_config(KEYED)
     assert shown == client.get_mcp_config() and "hush" not in json.dumps(shown) + say("list")
@@ -175,7 +175,7 @@ def test_a_folder_s_server_is_not_started_before_approval_nor_copied_after(clien
     with pytest.raises(ConfigError, match="not approved"):
         say("test")
     assert "not approved" in say("list") and not (project / "starts").exists()
-    client.approved = True
+    dispatch(Terminal(), "deerflow-nb", ["trust"])
     assert "`theirs` works" in say("test")
     assert list(client.update_mcp_config(client.get_mcp_config()["mcp_servers"])["mcp_servers"]) == ["theirs"]
     assert server_entries(client.mcp_files()[0]) == {}

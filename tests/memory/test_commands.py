@@ -127,3 +127,25 @@ def test_the_client_methods(notebook):
     assert book.delete_memory_fact(fact["id"])["facts"] == []
     with pytest.raises(UsageError, match="string"):
         book.create_memory_fact(None)
+
+
+def test_one_scope_s_expiry_never_shortens_another_s(command, notebook):
+    def expiries(name="project"):
+        book = notebook(name)
+        return sorted((f.content, bool(f.expires)) for f in book.memory.view(book.memory_project).facts)
+
+    command("add Tea")
+    assert "Already known" in command("add --project --expires 2990-01-01 Tea")
+    command("add --project Milk")
+    command("add --expires 2990-01-01 Milk")
+    assert expiries("other") == [("Milk", True), ("Tea", False)]
+    assert expiries() == [("Milk", False), ("Milk", True), ("Tea", False)]
+
+
+def test_hand_added_facts_are_bounded_by_tokens_alone_and_overflow_is_said(command, notebook):
+    for count in range(1, 40):
+        said = command(f"add Rule number {count} {'is long ' * 15}")
+        if len(notebook().recall().facts) < count:
+            break
+        assert "no longer" not in said
+    assert count > 12 and "no longer all fit in a prompt: at least 1 " in said

@@ -117,7 +117,7 @@ def test_data_code_and_quotes_are_not_queued():
     )
     assert of_answer(answer) == "North fell #%, says, … ."
     prompt = f"Use `polars`, 2 decimals.\nid,name\n1,SECRET\n\n{table}\n\n{code}\n\n    Key: {KEY}"
-    assert of_prompt(prompt) == "Use polars, 2 decimals.\nid,name\nKey: [hidden key]"
+    assert of_prompt(prompt) == "Use polars, 2 decimals.\nKey: [hidden key]"
     for prose in ("I live in Oslo,Norway\nI prefer red,not blue", "Budget is 1,000\nCap is 2,000"):
         assert of_prompt(prose) == prose
     assert of_prompt("a\ud800b") == "a b"
@@ -187,3 +187,24 @@ def test_off_means_nothing_is_queued_extracted_or_recalled(notebook, extractor):
         assert not book.recall().text and not extractor.prompts and not book.files_with("metric")
     notebook().clear_memory()
     assert not notebook().known and not notebook().files_with("before")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        '{"name": "Eve", "has": "lupus"}\n{"name": "Gus", "has": "asthma"}',
+        '[{"name": "Eve", "has": "lupus"}]',
+        "{'name': 'Eve', 'has': 'lupus'}",
+        json.dumps([{"name": "Eve", "has": ["lupus", "gout"], "age": 33}], indent=2),
+        '["Eve", 33]\n["Gus", 41]',
+        "Eve, 33, lupus\nGus Meier, 41, type 2 diabetes",
+        "Gus,Bern,asthma\nEve,Chur,lupus",
+        'Gus,"Bern, BE",asthma\nEve,Chur,lupus',
+        "- Gus; asthma\n- Eve; lupus",
+        "Gus | Bern | asthma\n\nEve | Chur | lupus",
+        "张三，北京，哮喘\n李四，上海，狼疮",
+    ],
+)
+def test_pasted_rows_are_dropped_and_the_words_around_them_stay(rows):
+    prose = "Use polars, not pandas\nUse metres, not feet\n请用中文，不要英文"
+    assert of_prompt(f"{prose}\nHere:\n{rows}\n\nThanks.") == f"{prose}\nHere:\nThanks."

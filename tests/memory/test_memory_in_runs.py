@@ -82,3 +82,15 @@ def test_memory_is_kept_apart_by_project_and_can_be_switched_off(client, model, 
     assert recalls(client) and not recalls(DeerFlowClient(folder=other))
     configure(memory={"enabled": False})
     assert not recalls(client)
+
+
+def test_switching_off_withdraws_a_threads_earlier_recalls(client, model):
+    client.create_memory_fact("Call this client Bluebird.", "preference")
+    model.script(lambda body: "{}" if is_extraction(body) else "Fine.")
+    runs = []
+    for on in (True, False, False, True):
+        client.memory.switch(on)
+        runs.append(client.run("Name the client", thread_id=runs[0].thread_id if runs else None))
+    sent = [body["messages"] for body in model.requests if not is_extraction(body)]
+    assert [json.dumps(messages).count("Bluebird") for messages in sent] == [1, 0, 0, 1]
+    assert [body["messages"] for run in runs for body in run.requests] == sent

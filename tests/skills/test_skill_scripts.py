@@ -82,6 +82,22 @@ deck.save("outputs/revenue.pptx")
     assert "Too much text" in repr(failure)
 
 
+def test_cards_are_sized_apart_and_the_axis_takes_the_number_format(follow, box):
+    more = """
+deck.numbers("Cards", {"a": 42, "b": "Northern district clinic", "c": "7%", "d": 1})
+deck.chart("Shares", totals / totals.sum(), number_format="0%")
+deck.save("outputs/cards.pptx")
+"""
+    follow("slides", more)
+    *_, cards, chart = Presentation(io.BytesIO(read(box, "outputs/cards.pptx"))).slides
+    values = [shape.text_frame.paragraphs[0].runs[0] for shape in cards.shapes if not shape.is_placeholder]
+    assert [value.font.size.pt for value in values] == [54, 18, 54, 54]
+    [labels] = (shape.chart.value_axis.tick_labels for shape in chart.shapes if shape.has_chart)
+    assert (labels.number_format, labels.number_format_is_linked) == ("0%", False)
+    crowded = "deck.numbers('Crowded', {'a': 'word ' * 40, 'b': 1})"
+    assert "Too long for a card" in repr(background.wait_for(box.python(crowded)).failure)
+
+
 def test_a_page_is_self_contained_and_text_stays_text(follow, box):
     more = """
 page.text("<script>x</script> ![a](https://example.org/a.png) [b](javascript:x)")

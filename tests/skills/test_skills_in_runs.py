@@ -113,3 +113,28 @@ def test_an_image_is_made_from_the_host(client, model, configure):
     assert run.files[0].read_bytes() == picture == run.figures[0].png and KEY not in json.dumps(
         model.requests
     )
+
+
+def test_a_saved_skill_leaves_out_earlier_work_and_says_what_it_needs(client, model, sales, capsys):
+    chart = python("total = sales['revenue'].sum()\nsales.plot(y='revenue');")
+    deck = python("open('outputs/deck.txt', 'w').write('a whole deck');")
+    page = "size = len(open('uploads/figures/figure-1.png', 'rb').read())\n"
+    page += "open('outputs/page.txt', 'w').write(f'{total} {size}');"
+    model.script(chart, "Drawn.", deck, "Made.", python(page), "Made.")
+    thread = client.run("Chart `sales`", {"sales": sales}).thread_id
+    for question in ("/slides Present it", "/web-page Publish it"):
+        client.run(question, {"sales": sales}, thread_id=thread)
+    dispatch(Terminal(), "deerflow-nb", ["skills", "save", "page"])
+    body = client.skill_catalogue().named("page").body()
+    assert "total = sales" in body and "whole deck" not in body and "1. Load the skill `web-page`" in body
+    for text in (body, capsys.readouterr().out):
+        assert "code is verified" in text and "figure-1.png: a chart shown earlier" in text
+        assert "`sales` (" in text
+
+
+def test_saved_code_that_does_not_repeat_is_called_unverified(client, model, capsys):
+    model.script(python("import uuid\nprint(uuid.uuid4())"), "Done.")
+    client.run("Draw a lot")
+    dispatch(Terminal(), "deerflow-nb", ["skills", "save", "lot"])
+    assert "NOT verified" in capsys.readouterr().out
+    assert "NOT verified" in client.skill_catalogue().named("lot").body()

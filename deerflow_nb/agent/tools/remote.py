@@ -1,5 +1,6 @@
 """MCP servers' tools. They run outside the sandbox, so one that can change things asks first."""
 
+import asyncio
 import base64
 import json
 import sys
@@ -10,8 +11,9 @@ from deerflow_nb.agent.context import RunContext, prompt
 from deerflow_nb.agent.sizes import clip
 from deerflow_nb.agent.tools.base import Job, Outcome, Refused, Tool, tool
 from deerflow_nb.agent.tools.functions import hand_over
-from deerflow_nb.agent.tools.skills import require_allowed
+from deerflow_nb.agent.tools.skills import ServerTool, require_allowed
 from deerflow_nb.errors import DeerFlowError
+from deerflow_nb.mcp.tables import as_frame
 from deerflow_nb.outputs import Displayed, Failure, Output
 
 if TYPE_CHECKING:
@@ -54,9 +56,9 @@ def _as_tool(item: "RemoteTool", advertised: bool) -> Tool:
         return await _call(job, item, job.call.arguments)
 
     # The server checks the arguments. Tools that change things keep their order.
-    return Tool(
-        item.name, {"type": "function", "function": _schema(item)}, {}, action, not item.asks, advertised
-    )
+    schema = {"type": "function", "function": _schema(item)}
+    address = f"mcp__{item.server}__{item.remote_name}"
+    return ServerTool(item.name, schema, {}, action, not item.asks, advertised, address=address)
 
 
 def _on_demand(listed: list["RemoteTool"]) -> list[Tool]:
@@ -97,9 +99,7 @@ async def _call(job: Job, item: "RemoteTool", arguments: dict[str, Any]) -> Outc
         Displayed({kind: base64.b64encode(image).decode()}) for kind, image in result.images
     ]
     for rows in result.tables:
-        import pandas as pd
-
-        frame = pd.DataFrame(rows)
+        frame = await asyncio.to_thread(as_frame, rows)
         lines.append(await hand_over(job.agent, f"{item.name.replace('-', '_')}_result", frame))
         outputs.append(
             Displayed({"text/plain": repr(frame), "text/html": frame.to_html(max_rows=20, max_cols=30)})

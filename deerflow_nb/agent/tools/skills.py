@@ -4,6 +4,8 @@ import asyncio
 import base64
 import re
 from contextlib import suppress
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
 
 from msgspec.structs import replace
 
@@ -16,6 +18,12 @@ from deerflow_nb.skills.skill import Skill
 
 LISTING_CHARS = 700
 _ALWAYS_ALLOWED = {"skill", "write_todos", "ask_clarification", "present_files"}
+_GO_BETWEENS = {"find_tools", "use_tool"}  # the tool that they lead to is checked
+
+
+@dataclass(frozen=True)
+class ServerTool(Tool):
+    address: str = ""  # mcp__SERVER__TOOL, which unlike its name cannot be taken for another server's
 
 
 def _offered(run: RunContext) -> list[Skill]:
@@ -82,7 +90,11 @@ def require_allowed(agent: AgentContext, name: str) -> None:
     binding = [skill for skill in binding if skill.by_user] or binding
     allowed = {tool for skill in binding for tool in skill.tools or ()}
     allowed |= {"search_sources"} if allowed & {"read_file", "web_fetch"} else set()
-    if binding and name not in allowed | _ALWAYS_ALLOWED:
+    names = [name]
+    if isinstance(called := agent.run.team.tools.get(name), ServerTool):
+        names += [called.address, called.address.removeprefix("mcp__").replace("__", "_", 1)]
+    patterns = allowed | _ALWAYS_ALLOWED | _GO_BETWEENS
+    if binding and not any(fnmatchcase(each, pattern) for each in names for pattern in patterns):
         listed = ", ".join(sorted(allowed)) or "none"
         raise Refused(f"The skill `{binding[0].name}` does not allow `{name}`. It allows: {listed}.")
 

@@ -4,6 +4,7 @@ import copy
 import io
 import math
 import runpy
+import textwrap
 import unicodedata
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -55,7 +56,7 @@ class Deck:
         shown = {
             _fitted(label, (0, 0, width, 0.9), 16): _cells(pd.Series([v]))[0] for label, v in values.items()
         }
-        size = min(54, int((width - 0.4) * 72 / 1.15 / max(1, *map(_ems, shown.values()))))
+        sizes = {label: _card_size(value, width) for label, value in shown.items()}
         text = _fitted(points, below, 22, gap=14)
         slide = self._slide(CONTENT if text else TITLE_ONLY, title, **extras)
         for number, (label, value) in enumerate(shown.items()):
@@ -64,6 +65,7 @@ class Deck:
             card.fill.solid()
             card.fill.fore_color.theme_color = COLOUR.BACKGROUND_2
             card.line.fill.background()
+            card.text_frame.word_wrap, size = True, sizes[label]
             _write(card.text_frame.paragraphs[0], value, size, COLOUR.ACCENT_1, PP_ALIGN.CENTER, bold=True)
             _write(card.text_frame.add_paragraph(), label, 16, COLOUR.TEXT_1, PP_ALIGN.CENTER)
         if text:
@@ -108,13 +110,16 @@ class Deck:
                 "Every column must be numeric. Move the categories to the index with set_index()."
             )
         frame = frame.astype(float)
-        table: Any = CategoryChartData(number_format or _three_digits(frame))  # type: ignore[no-untyped-call]
+        number_format = number_format or _three_digits(frame)
+        table: Any = CategoryChartData(number_format)  # type: ignore[no-untyped-call]
         dated = kind == "line" and isinstance(frame.index, pd.DatetimeIndex) and frame.index.is_normalized
         table.categories = [item.date() if dated else _label(item) for item in frame.index]
         for name, values in frame.items():
             table.add_series(_label(name), [value if math.isfinite(value) else None for value in values])
         slide, box = self._exhibit(title, points, extras)
-        _style_chart(slide.shapes.add_chart(CHARTS[kind], *box, table).chart, frame, kind, unit)
+        chart = slide.shapes.add_chart(CHARTS[kind], *box, table).chart
+        _style_chart(chart, frame, kind, unit)
+        chart.value_axis.tick_labels.number_format = number_format  # LibreOffice does not take the data's
 
     def table(self, title: str, data: Any, formats: Mapping[Any, str] | None = None, **extras: str) -> None:
         frame = pd.DataFrame(data)
@@ -181,6 +186,16 @@ class Deck:
             slide.placeholders[2].text = text
             _remove(slide.placeholders[1])
         return slide, [Inches(side) for side in (theme.MAIN if text else theme.BODY)]
+
+
+def _card_size(value: str, width: float) -> int:
+    """As large as one line allows. Words may take two lines, but a number is never broken."""
+    points = (width - 0.4) * 72 / 1.15  # bold is wider
+    if (size := min(54, int(points / max(1, _ems(value))))) >= 18:
+        return size
+    if len(textwrap.wrap(value, int(points / 18 / _ems(value) * len(value)))) > 2 or " " not in value:
+        raise ValueError(f"Too long for a card: {value[:40]!r}. Shorten it, or move it to the points.")
+    return 18
 
 
 def _three_digits(frame: pd.DataFrame) -> str:
