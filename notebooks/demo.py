@@ -1,5 +1,6 @@
 """`make demo`: run the tour on the configured model, or else the embedded one, and print what came of it."""
 
+import functools
 import os
 import sys
 from pathlib import Path
@@ -33,7 +34,12 @@ def choose_model() -> None:
 
 
 def show_progress(label: str, fraction: float | None) -> None:
-    print(f"\r{label} [{'#' * int(30 * (fraction or 0)):<30}]", end="", flush=True)
+    _show(label if fraction is None else f"{label} [{'#' * int(30 * fraction):<30}]")
+
+
+@functools.lru_cache(maxsize=1)  # so a line is not written again
+def _show(line: str) -> None:
+    print(f"\r{line:<79}", end="", flush=True)
 
 
 def main() -> None:

@@ -57,7 +57,10 @@ async def consult(agent: AgentContext, role: str, instructions: str, text: str) 
 def header_for(agent: AgentContext, model: ChatModel) -> Header:
     system = agent.instructions
     if agent.tools and not model.dialect.native_tools:
-        system = prompt("fenced") if agent.id == ev.LEAD else f"{system}\n\n{prompt('fenced')}"
+        # Small models copy the example's names, so its table is a real one.
+        named = (name for state in (*agent.run.history, agent.run.state) for name in state.inputs)
+        fenced = prompt("fenced", table=next(named, "df"))
+        system = fenced if agent.id == ev.LEAD else f"{system}\n\n{fenced}"
     return model.header(system, [tool.schema for tool in agent.tools.values() if tool.advertised])
 
 

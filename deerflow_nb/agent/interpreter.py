@@ -180,6 +180,8 @@ class Interpreter:
             if undefined[1] in self._run.inputs.values:
                 await self.bring_in([undefined[1]], again=True)
                 advice = f"`{undefined[1]}` is loaded now. Run the code again."
+            elif self._run.inputs.named:
+                advice = f"The user's data is in: {', '.join(self._run.inputs.named[:10])}"
         elif failure.name == "ModuleNotFoundError":
             advice = "Use an installed package, or ask for this one with bash: pip install NAME"
         message = f"{failure.message}\n{advice}".strip()

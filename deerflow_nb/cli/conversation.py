@@ -50,18 +50,12 @@ def resume_arguments(parser: Parser) -> None:
     parser.add_argument("-r", "--run", metavar="NAME", help="bind the Run to this name")
 
 
-def _is_going(surface: Surface, run_id: str) -> bool:
-    if claim := surface.client.store.claim(f"run {run_id}"):
-        claim.release()
-    return claim is None
-
-
 def resume(surface: Surface, options: Any) -> None:
     """Go on with a run that was killed, stopped or limited."""
     client = surface.client
     turns = client.store.threads.turns(surface.thread_id())
     unfinished = [turn for turn in turns if client.store.logs.status(turn.run) != "completed"]
-    unfinished = [turn for turn in unfinished if not _is_going(surface, turn.run)]
+    unfinished = [turn for turn in unfinished if not client.store.is_claimed(f"run {turn.run}")]
     own = max(unfinished, key=lambda turn: turn.at).run if unfinished else None
     if turns and not own and not options.run_id:  # another notebook's run is not what was meant
         raise UsageError("This conversation has no unfinished run to resume.")

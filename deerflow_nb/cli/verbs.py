@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from deerflow_nb.cli import conversation, doctor, mcp, memory, reports, setup, skills
+from deerflow_nb.cli import conversation, doctor, mcp, memory, reports, setup, skills, storage
 from deerflow_nb.cli.parsing import HelpShown, Parser
 from deerflow_nb.cli.surface import Surface
 from deerflow_nb.errors import UsageError
@@ -29,6 +29,7 @@ VERBS = {
     "compact": Verb(conversation.compact),
     "export": Verb(reports.export, reports.export_arguments),
     "code": Verb(reports.code),
+    "clean": Verb(storage.clean, storage.clean_arguments),
     "skills": Verb(skills.skills, skills.skills_arguments),
     "memory": Verb(memory.memory, memory.memory_arguments),
     "mcp": Verb(mcp.mcp, mcp.mcp_arguments),

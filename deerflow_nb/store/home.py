@@ -56,6 +56,11 @@ class Store:
         # Callers choose thread ids, so an id is never used as a path.
         return self.home / "threads" / xxhash.xxh3_64_hexdigest(thread_id.encode())
 
+    def is_claimed(self, name: str) -> bool:
+        if claim := self.claim(name):
+            claim.release()
+        return claim is None
+
     def claim(self, name: str) -> BaseFileLock | None:
         """Hold a name against all other holders until released. A killed process lets go."""
         path = self.home / "locks" / xxhash.xxh3_64_hexdigest(name.encode())

@@ -12,8 +12,11 @@ import pytest
 from support.scripted import KEY, Error, Reply, by_question, call, everything, last, python
 from support.waiting import until
 
-from deerflow_nb import DeerFlowClient
+from deerflow_nb import DeerFlowClient, background
+from deerflow_nb.cli.main import Terminal
+from deerflow_nb.cli.verbs import dispatch
 from deerflow_nb.errors import UsageError
+from deerflow_nb.method import workspace
 from deerflow_nb.options import Budget
 
 TOTALS = "by_region = sales.groupby('region', observed=True)['revenue'].sum().reset_index()\nby_region"
@@ -328,3 +331,18 @@ def test_a_stopped_request_is_counted(client, model):
     run.stop()
     assert run.wait().usage.estimated and run.usage.input_tokens > 500
     assert run.state.start.options.budget == Budget(tokens=50_000, seconds=300)
+
+
+def test_clean_frees_copies_and_deletes_threads_only_when_asked(client, model, sales, tmp_path):
+    model.script(by_question({"Head": [python("top = sales.head()"), "See `top`."]}))
+    client.run("Head", {"sales": sales}, replay=True)
+    dispatch(Terminal(), "deerflow-nb", ["clean"])
+    assert list((tmp_path / "home/inputs").iterdir()) == []
+    assert (
+        len(client.run("Head", {"sales": sales}, replay=True).variables["top"]) == 5
+        and len(model.requests) == 2
+    )
+    background.wait_for(workspace.close_idle())
+    dispatch(Terminal(), "deerflow-nb", ["clean", "--older-than", "0"])
+    assert client.list_threads() == {"thread_list": []} and list((tmp_path / "home/blobs").iterdir()) == []
+    assert not client.run("Head", {"sales": sales}, replay=True).replayed

@@ -1,5 +1,6 @@
 """Running Python and shell commands in the sandbox."""
 
+from deerflow_nb.agent.context import prompt
 from deerflow_nb.agent.tools import packages
 from deerflow_nb.agent.tools.base import Job, Outcome, Refused
 from deerflow_nb.evidence.retyped import overwritten_input
@@ -23,7 +24,12 @@ async def python(job: Job, code: str, description: str = "") -> Outcome | str:
             f"Not run: this would replace the user's `{name}` with typed-in data. "
             f"`{name}` is already loaded, in full. Use it as it is."
         )
-    return _outcome(await interpreter.python(code, job.stream))
+    done = await interpreter.python(code, job.stream)
+    only_figures = done.outputs and all(
+        not isinstance(out, Printed) and out.is_figure for out in done.outputs
+    )
+    blind = job.agent.models and not job.agent.models[0].dialect.vision
+    return _outcome(done, prompt("unseen_figure") if only_figures and blind and not done.failure else "")
 
 
 async def bash(job: Job, command: str) -> Outcome | str:
@@ -41,8 +47,8 @@ def as_text(output: Output) -> str:
     return f"{output.data.get('text/markdown') or output.data.get('text/plain', '')}\n"
 
 
-def _outcome(done: Execution) -> Outcome:
-    text = "".join(map(as_text, done.outputs)).rstrip()
+def _outcome(done: Execution, advice: str = "") -> Outcome:
+    text = "".join([*map(as_text, done.outputs), advice]).rstrip()
     if done.failure:
         text = f"{text}\n{done.failure.message}".lstrip()
     return Outcome(text or "(no output)", done.outputs, done.failure, ran_code=True)
