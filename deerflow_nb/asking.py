@@ -4,7 +4,6 @@ import keyword
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import dropwhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,11 +12,13 @@ from msgspec.structs import replace
 from deerflow_nb import events as ev
 from deerflow_nb.config.models import resolve
 from deerflow_nb.config.secrets import Secrets
-from deerflow_nb.errors import ConfigError, UsageError
-from deerflow_nb.method.attachments import gather
+from deerflow_nb.config.settings import SandboxConfig
+from deerflow_nb.errors import ConfigError, SandboxError, UsageError
+from deerflow_nb.method.attachments import as_they_are_now, gather
 from deerflow_nb.method.inputs import Inputs
 from deerflow_nb.options import Budget, Options
 from deerflow_nb.replay.matching import Request, find_code, find_recording
+from deerflow_nb.replay.order import keep_order, turns_around
 from deerflow_nb.run import Run
 from deerflow_nb.state import RunState
 from deerflow_nb.store.home import Store
@@ -102,6 +103,7 @@ def ask(client: "DeerFlowClient", question: Question) -> Run:
     def take_turn(state: RunState, replayed: bool) -> Run:
         client.store.threads.ensure(start.thread, start.folder)
         client.store.threads.put_turn(start.thread, cell, state.id, start.prompt)
+        keep_order(client.store, start.thread)
         run = Run(client, state, request.history, inputs, start.thread, cell, replayed)
         run._attachments = request.attachments
         return run
@@ -129,6 +131,7 @@ def ask(client: "DeerFlowClient", question: Question) -> Run:
     from deerflow_nb.skills.finding import picked_skill
 
     config.require_approval()
+    _require_backend(config.settings.sandbox)
     require_isolation(config.settings.sandbox, [*request.history, *filter(None, [code])])
     stale = f"Not replayed, because {change}." if change and not code else ""
     try:
@@ -143,9 +146,25 @@ def ask(client: "DeerFlowClient", question: Question) -> Run:
     log = client.store.logs.create(new_id(), start, Secrets.of(config))
     log.watchers += filter(None, [question.watch])
     run = take_turn(log.state, replayed=False)
-    run.remarks += [ev.Noted(stale)] * bool(stale)
+    run.remarks += [ev.Noted(text) for text in (stale, _renewed_files(request, change)) if text]
     launch(run, log, config, team, reuse_code(code) if code else answer_question, question.attended)
     return run
+
+
+def _require_backend(sandbox: SandboxConfig) -> None:
+    if sandbox.backend in ("docker", "kubernetes"):
+        raise SandboxError(
+            f"This version has no {sandbox.backend} sandbox. Set `sandbox: {{backend: auto}}` in deerflow.yaml."
+        )
+
+
+def _renewed_files(request: Request, change: str) -> str:
+    before = {name: file.digest for turn in request.history for name, file in turn.user_files.items()}
+    names = [file.name for file in request.attachments if before.get(file.name, file.digest) != file.digest]
+    if not names or change == f"the file {', '.join(names)} changed":
+        return ""
+    listed = ", ".join(names[:10]) + ", ..." * (len(names) > 10)
+    return f"Changed since an earlier turn, and attached again: {listed}."
 
 
 def _keep_copies(store: Store, recording: RunState, request: Request, cap: int) -> None:
@@ -175,7 +194,14 @@ def _request(client: "DeerFlowClient", question: Question, secrets: Secrets) -> 
         for read in (read for state in reversed(history) for read in state.inputs.values()):
             if read.name not in inputs.values:
                 inputs.inherit(read)
-    attachments = gather([*options.files, *client.uploads(thread_id)], question.prompt, Path.cwd().resolve())
+    folder = Path.cwd().resolve()
+    attachments = gather([*options.files, *client.uploads(thread_id)], question.prompt, folder)
+    earlier = as_they_are_now(history, folder, str(client.folder))
+    seen = {name: file.digest for state in history for name, file in state.user_files.items()}
+    own = {file.name for file in attachments}
+    attachments += [
+        file for name, file in earlier.items() if file and name not in own and file.digest != seen[name]
+    ]
     thread = store.threads.get(thread_id)
     start = ev.RunStarted(
         thread_id,
@@ -185,13 +211,9 @@ def _request(client: "DeerFlowClient", question: Question, secrets: Secrets) -> 
         folder=str(client.folder),
         goal=thread.goal if thread else "",
     )
-    onward = [
-        turn.run
-        for turn in dropwhile(lambda turn: turn.cell != question.cell, store.threads.turns(thread_id))
-    ]
-    return Request(
-        start, history, inputs, attachments, next(iter(onward), None), onward[1:], client.skill_catalogue
-    )
+    _, turn, below = turns_around(store, thread_id, question.cell)
+    previous, later = turn.run if turn else None, [other.run for other in below]
+    return Request(start, history, inputs, attachments, previous, later, client.skill_catalogue, earlier)
 
 
 def resume(
@@ -202,11 +224,12 @@ def resume(
 
     config, store = client.config, client.store
     config.require_approval()
+    _require_backend(config.settings.sandbox)
     team, log = client.team(config), store.logs.reopen(run_id, Secrets.of(config))
     state, start = log.state, log.state.start
     if state.status == "completed" or not start.model:
         raise UsageError(f"Run {run_id} has nothing to resume. Run its cell again.")
-    history = [store.logs.load(turn) for turn in start.history]
+    history = [client.earlier_turn(turn) for turn in start.history]
     given = {name: namespace[name] for name in start.options.inputs if name in namespace}
     inputs = Inputs(given, namespace, start.prompt, store.inputs)
     for read in state.inputs.values():  # it goes on with the data that it began with

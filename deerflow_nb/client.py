@@ -15,6 +15,8 @@ from deerflow_nb.deerflow_api import DeerFlowMethods
 from deerflow_nb.errors import DeerFlowError, UsageError
 from deerflow_nb.mcp.methods import McpMethods
 from deerflow_nb.memory.methods import MemoryMethods
+from deerflow_nb.replay.matching import as_seen_from
+from deerflow_nb.replay.order import turns_around
 from deerflow_nb.run import Run
 from deerflow_nb.skills.methods import SkillMethods
 from deerflow_nb.state import RunState
@@ -181,9 +183,12 @@ class DeerFlowClient(DeerFlowMethods, SkillMethods, MemoryMethods, McpMethods):
 
     def history(self, thread_id: str, before_cell: str = "") -> list[RunState]:
         """The thread's turns that a cell builds on. One that is still going, or got nowhere, is not among them."""
-        turns = self.store.threads.turns_before(thread_id, before_cell)
-        states = (self.store.logs.load(turn.run) for turn in turns)
+        turns, _, _ = turns_around(self.store, thread_id, before_cell)
+        states = (self.earlier_turn(turn.run) for turn in turns)
         return [state for state in states if state.end and (state.status == "completed" or state.steps)]
+
+    def earlier_turn(self, run_id: str) -> RunState:
+        return as_seen_from(str(self.folder), self.store.logs.load(run_id))
 
     def thread(self, thread_id: str, namespace: Mapping[str, Any] | None = None) -> list[Run]:
         """A stored thread's turns, as Runs."""

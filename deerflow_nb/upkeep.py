@@ -82,7 +82,7 @@ def runs_of(client: "DeerFlowClient", thread_id: str, namespace: Mapping[str, An
     known = {state.id: state for state in states}
     runs = []
     for state in states:
-        history = [known.get(turn) or store.logs.load(turn) for turn in state.start.history]
+        history = [known.get(turn) or client.earlier_turn(turn) for turn in state.start.history]
         runs.append(Run(client, state, history, inputs, thread_id, cells[state.id]))
         runs[-1].done.set_result(None)
     return runs

@@ -1,12 +1,10 @@
 """Which thread a cell belongs to, across kernel restarts."""
 
-import functools
 import threading
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
-
+from deerflow_nb.replay.order import saved_cells
 from deerflow_nb.replay.sharing import import_beside
 from deerflow_nb.store.home import Store
 from deerflow_nb.store.logs import question_key
@@ -15,35 +13,18 @@ from deerflow_nb.store.threads import SHARED_THREAD, new_id
 from .place import ASKS, Place
 
 
-class _SavedCell(msgspec.Struct):
-    id: str = ""
-    source: str | list[str] = ""
-
-
-class _SavedNotebook(msgspec.Struct):
-    cells: list[_SavedCell]
-
-
 class _Saved(NamedTuple):
     ids: frozenset[str]
     asking: frozenset[str]  # less the cells that now hold other code, or text
     at: float
 
 
-@functools.lru_cache(maxsize=1)
-def _read(path: Path, modified: float) -> _Saved:
-    cells = msgspec.json.decode(path.read_bytes(), type=_SavedNotebook).cells
+def _saved(path: Path | None) -> _Saved | None:
+    if not (found := saved_cells(path) if path else None):
+        return None
+    cells, modified = found
     asking = (cell.id for cell in cells if not cell.source or ASKS.search("".join(cell.source)))
     return _Saved(frozenset(cell.id for cell in cells), frozenset(asking), modified)
-
-
-def _saved(path: Path | None) -> _Saved | None:
-    """None if ids do not last in this notebook."""
-    try:
-        saved = _read(path, path.stat().st_mtime) if path else None
-    except (OSError, msgspec.DecodeError, UnicodeError):
-        return None
-    return saved if saved and "" not in saved.ids else None
 
 
 class NotebookThreads:

@@ -113,11 +113,13 @@ class Gathered:
 
     def _is_made_up(self, origin: Origin) -> bool:
         """Typed or random rows stand in for a real input, unless the user or a source gave them."""
-        if origin.real or not self._input_words:
+        if not self._input_words:
             return False
-        if origin.random:  # a simulation is a computation, unless it poses as the input
-            return origin.table and not origin.columns.isdisjoint(self._input_words)
-        return len(origin.rows & self._given_numbers) < len(origin.rows) * _SHARE_GIVEN
+        poses_as_input = origin.table and not origin.columns.isdisjoint(self._input_words)
+        if origin.is_drawn:  # a simulation is a computation, unless it poses as the input
+            return poses_as_input
+        rows = origin.rows | origin.cells if poses_as_input else origin.rows
+        return not origin.real and len(rows & self._given_numbers) < len(rows) * _SHARE_GIVEN
 
     @cached_property
     def _input_words(self) -> set[str]:

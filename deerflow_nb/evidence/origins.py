@@ -40,6 +40,8 @@ _LIBRARIES = frozenset(
     ["pd", "np", "pl", "pandas", "numpy", "math", "json", "io", "random", "StringIO", "display"]
 )
 _LABELLING = ("columns", "index", "dtype", "schema", "name")
+_OUTLINE = ("shape", "size", "height", "index", "columns")
+_FILLERS = ("arange", "linspace", "full", "tile", "repeat", "resize")
 ROWS = 3  # fewer typed numbers than this are settings, not data
 
 
@@ -55,6 +57,17 @@ class Origin:
     random: bool = False
     table: bool = False  # it is, or was computed from, a table that the code built
     columns: frozenset[str] = frozenset()
+    cells: frozenset[float] = frozenset()  # the numbers typed into that table, however few
+    outline: bool = False  # all that is real in it is a length or labels
+
+    @property
+    def has_real_values(self) -> bool:
+        return self.real and not self.outline
+
+    @property
+    def is_drawn(self) -> bool:
+        """Random numbers are no more real for being as many as the input's rows."""
+        return self.random and not self.has_real_values
 
     @property
     def is_typed(self) -> bool:
@@ -81,6 +94,8 @@ def merged(origins: Iterable[Origin]) -> Origin:
         any(part.random for part in parts),
         any(part.table for part in parts),
         frozenset().union(*(part.columns for part in parts)),
+        frozenset().union(*(part.cells for part in parts)),
+        any(part.outline for part in parts) and not any(part.has_real_values for part in parts),
     )
 
 
@@ -132,10 +147,13 @@ class Scope:
                 return self.origin(node.value)
             case ast.Attribute():
                 base = self.origin(node.value)
+                if base.real and node.attr in _OUTLINE:
+                    return replace(base, outline=True, random=False)
                 return replace(base, random=True) if node.attr == "random" else base
             case ast.Subscript():
                 base, key = self.origin(node.value), self.origin(node.slice)
-                return replace(base, real=True) if key.real else base
+                outline = key.outline and not base.has_real_values
+                return replace(base, real=True, outline=outline) if key.real else base
             case ast.List() | ast.Tuple() | ast.Set():
                 return _as_rows(merged(map(self.origin, node.elts)))
             case ast.Dict():
@@ -200,6 +218,12 @@ class Scope:
         given = merged([*arguments, *map(self.origin, node.keywords)])
         if name == "random" or getattr(getattr(node.func, "value", None), "id", "") == "random":
             callee = replace(callee, random=True)
+        if name == "len" and given.real:
+            return replace(given.worked_on(), outline=True, random=False)
+        if name == "size":  # of groups, so it is a result
+            callee = replace(callee, outline=False)
+        if name in _FILLERS and given.outline and not callee.real:
+            given = replace(given, real=False, outline=False)
         if name == "dict":
             given = replace(given, columns=given.columns | {word.arg for word in node.keywords if word.arg})
         if _READERS.search(name) and name != "loads" and not (name == "get" and callee.columns):
@@ -210,8 +234,9 @@ class Scope:
             if not arguments and not contents:
                 return callee
             labels = Origin(columns=given.texts | given.columns)
-            given = merged([*arguments, *contents, labels])
-            return replace(_as_rows(merged([callee, given])), table=True)
+            table = _as_rows(merged([callee, *arguments, *contents, labels]))
+            rows = table.rows | table.numbers if given.real and not table.real else table.rows
+            return replace(table, table=True, rows=rows, cells=table.cells | table.numbers)
         if name in _CARRIERS:
             if name in ("round", "format") and isinstance(node.func, ast.Name):
                 given = merged(arguments[:1])

@@ -16,5 +16,5 @@ def overwritten_input(code: str, inputs: Collection[str]) -> str | None:
 
 def _is_made_up(origin: Origin) -> bool:
     has_content = bool(origin.numbers or origin.texts or origin.columns or origin.computed)
-    is_data = origin.rows or origin.random or (origin.table and has_content)
-    return bool(is_data) and not origin.real
+    is_data = origin.rows or (origin.table and has_content)
+    return origin.is_drawn or (bool(is_data) and not origin.real)

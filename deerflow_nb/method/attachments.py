@@ -2,12 +2,14 @@
 
 import glob
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
 from deerflow_nb.errors import UsageError
+from deerflow_nb.state import RunState
 from deerflow_nb.store.blobs import digest_of
 
 MAX_FILES = 2000
@@ -42,6 +44,38 @@ def gather(patterns: Iterable[str], prompt: str, folder: Path) -> list[Attachmen
         except OSError as error:
             raise UsageError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from None
     return list(attachments.values())
+
+
+def as_they_are_now(history: Sequence[RunState], folder: Path, project: str) -> dict[str, Attachment | None]:
+    """Each file that the earlier turns attached, by name; None for one that can no longer be found."""
+    current: dict[str, Attachment | None] = {}
+    for turn in (turn for turn in history if turn.user_files):
+        start, names = turn.start, turn.user_files
+        found = {file.name: file for file in _still_there(start.options.files, start.prompt, folder)}
+        for name, file in list(found.items()):
+            # With its namesake gone, a file would take that one's name.
+            if (longer := f"{file.source.parent.name}/{name}") in names and longer not in found:
+                found[longer] = replace(found.pop(name), name=longer)
+        if start.folder != project:  # a path in another project's recording is not this user's choice
+            found = {n: file for n, file in found.items() if file.source.resolve().is_relative_to(folder)}
+        written = "\n".join([start.prompt, *start.options.files])
+        for name in names:
+            # A turn that did not ask for a file only took it over, and knows no better where it is.
+            if name in found or name not in current or Path(name).name in written:
+                current[name] = found.get(name)
+    return current
+
+
+def _still_there(patterns: Sequence[str], prompt: str, folder: Path) -> list[Attachment]:
+    present = []
+    for pattern in patterns:
+        with suppress(UsageError, OSError):
+            next(_expand(pattern, folder))
+            present.append(pattern)
+    try:
+        return gather(present, prompt, folder)
+    except (UsageError, OSError):
+        return []
 
 
 def _expand(pattern: str, folder: Path) -> Iterator[tuple[Path, str]]:

@@ -1,6 +1,6 @@
 """Finding the recording that a request would only repeat, or else what has changed since."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -40,6 +40,14 @@ class Request:
     previous: str | None  # the run that this cell had before
     later: Sequence[str]  # the runs of the turns after it
     skills: Callable[[], "Catalogue"]  # slow, and needed only if a recording loaded one
+    earlier_files: Mapping[str, Attachment | None]  # of earlier turns, as they are now; None if gone
+
+
+def as_seen_from(folder: str, state: RunState) -> RunState:
+    """What was recalled in one project is not passed on in another."""
+    if state.start.folder == folder:
+        return state
+    return RunState.fold(state.id, map(ev.without_memory, state.events))
 
 
 def find_recording(store: Store, request: Request, reusing: str = "") -> tuple[RunState | None, str]:
@@ -86,9 +94,14 @@ def _candidates(store: Store, request: Request) -> list[tuple[str, ev.RunStarted
             other.folder not in (start.folder, ""),
         )
 
-    return sorted(
-        (item for item in starts if item[1].thread != SHARED_THREAD or item[0] in shared), key=distance
-    )
+    def is_usable(run_id: str, other: ev.RunStarted) -> bool:
+        if other.thread == SHARED_THREAD:
+            return run_id in shared
+        # An answer may repeat what was recalled for it, which belongs to its own project.
+        recalled = None if other.folder == start.folder else store.logs.load(run_id).recalled
+        return not (recalled and recalled.lines)
+
+    return sorted((item for item in starts if is_usable(*item)), key=distance)
 
 
 def _changed_request(recorded: ev.RunStarted, request: Request) -> str:
@@ -117,19 +130,24 @@ def _is_a_result(store: Store, name: str, state: RunState, request: Request) -> 
     )
 
 
+def _changed_file(state: RunState, request: Request) -> str:
+    before = {name: file.digest for name, file in state.user_files.items()}
+    now = {file.name: file.digest for file in request.attachments}
+    for name in sorted(before.keys() | now.keys()):
+        is_earlier = name in request.earlier_files
+        is_gone = is_earlier and not request.earlier_files[name] and name not in now
+        if before.get(name) == now.get(name) or is_gone:
+            continue
+        if is_earlier or (name in before and name in now):
+            return f"the file {name} changed"
+        return f"the file {name} {'is new' if name in now else 'is no longer attached'}"
+    return ""
+
+
 def _changed_data(store: Store, state: RunState, request: Request) -> str:
     inputs = request.inputs
-    files = {file.name: file.digest for file in request.attachments}
-    for name in sorted(files.keys() | state.user_files.keys()):
-        if name not in state.user_files or files.get(name) != state.user_files[name].digest:
-            how = (
-                "is no longer attached"
-                if name not in files
-                else "changed"
-                if name in state.user_files
-                else "is new"
-            )
-            return f"the file {name} {how}"
+    if change := _changed_file(state, request):
+        return change
     for loaded in state.skills:
         skill = request.skills().skills.get(loaded.name)
         if skill is None and not state.start.folder:  # a colleague need not have the author's skills

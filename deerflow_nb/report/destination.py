@@ -1,6 +1,7 @@
 """Putting a report on disk without ever replacing someone's work."""
 
 import json
+import os
 import shutil
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -22,6 +23,14 @@ def _content(path: Path) -> str:
     return digest_of(path)
 
 
+def _require_writable(path: Path) -> None:
+    nearest = next(place for place in (path, *path.parents) if place.exists())
+    if nearest != path and not nearest.is_dir():
+        raise UsageError(f"Cannot write {path}: {nearest} is a file, not a folder. Choose another place.")
+    if not os.access(nearest, os.W_OK):
+        raise UsageError(f"Cannot write {path}: {nearest} is read-only. Choose another place.")
+
+
 class Destination:
     """`owners` name the cell that exports; its own earlier, unedited export may be replaced."""
 
@@ -29,7 +38,13 @@ class Destination:
         self._db, self._owners, self._overwrite = store.database, owners, overwrite
         self.path = path
         self.folder = path.with_name(f"{path.stem}_data")
-        self.require_free(path)
+        try:
+            self.require_free(path)
+            _require_writable(path)
+            if path.suffix.lower() == ".ipynb" and self.folder.exists():
+                _require_writable(self.folder / "inputs")
+        except OSError as error:
+            raise UsageError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
 
     def _is_ours(self, path: Path) -> bool:
         rows = self._db.execute("SELECT digest, owner FROM exports WHERE path = ?", (str(path),))

@@ -66,7 +66,9 @@ async def export(material: Material, destination: Destination, data: bool) -> Ex
         written = await asyncio.to_thread(destination.write, text, program.files if data and runnable else {})
         if runnable:
             destination.remove_other_data(written)
-    return Export(destination.path, not verdict.differences, verdict.differences, written)
+    return Export(
+        destination.path, not verdict.differences, verdict.differences, written, verdict.not_compared
+    )
 
 
 def _bibliography(material: Material, destination: Destination) -> Export:

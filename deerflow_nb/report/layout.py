@@ -73,12 +73,14 @@ def _set_up(program: Program, folder: str) -> str:
 
 
 def _standing(program: Program, verdict: Verdict) -> str:
+    files = plain_markdown(", ".join(dict.fromkeys(verdict.not_compared)))
+    apart = f"\n\n**Not compared:** {files}." * bool(files)
     if verdict.differences:
-        listed = "\n".join(f"- {plain_markdown(item)}" for item in verdict.differences)
+        listed = "\n".join(f"- {plain_markdown(item)}" for item in verdict.differences) + apart
         return f"**Not verified.** Run again from a clean start, the code did not give the same results:\n\n{listed}"
     if not program.lines:
         return "No code lies behind this answer, so there was nothing to run again."
-    return "**Verified:** run again from a clean start, the code below gave the same results."
+    return f"**Verified:** run again from a clean start, the code below gave the same results.{apart}"
 
 
 def _findings(run: RunState, number: str, turns: Sequence[RunState]) -> Iterator[Block]:

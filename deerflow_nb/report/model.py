@@ -51,6 +51,7 @@ class Export:
     verified: bool  # run in a clean sandbox, it gave every table, figure and printed result again
     differences: list[str] = field(default_factory=list)
     data: list[Path] = field(default_factory=list)  # the copies of inputs written beside it
+    not_compared: list[str] = field(default_factory=list)  # files that `verified` says nothing about
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -61,6 +62,7 @@ class Export:
         verdict = "verified by running it again" if self.verified else "NOT verified"
         names = ", ".join(path.name for path in self.data[:8]) + ", ..." * (len(self.data) > 8)
         data = f"Data written beside it: {names}." if self.data else "No data was written."
+        data += f" Not compared: {', '.join(self.not_compared)}." * bool(self.not_compared)
         return "\n".join(
             [f"Wrote {self.path}, {verdict}. {data}", *(f"- {item}" for item in self.differences)]
         )

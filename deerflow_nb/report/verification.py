@@ -13,14 +13,13 @@ from pathlib import Path
 from deerflow_nb.errors import SandboxError, TransferError
 from deerflow_nb.method.script import Cell, cause_of
 from deerflow_nb.outputs import Displayed, Output, Printed
+from deerflow_nb.report.comparing import said_on_stderr, same_file
 from deerflow_nb.report.program import Program
 from deerflow_nb.sandbox.protocol import Execution, Sandbox
 from deerflow_nb.state import RunState
 from deerflow_nb.store.blobs import Blobs, digest_of
 
 _PIECE_BYTES = 8 << 20
-# Workbooks, PDFs and the like hold the time of writing, so of those it is checked only that they are made.
-_SAME_BYTES = (".csv", ".tsv", ".txt", ".md", ".json", ".jsonl", ".parquet", ".npy", ".png")
 _VERSIONS = """
 import importlib.metadata as m, json, platform
 _packages = m.packages_distributions()
@@ -32,6 +31,7 @@ print(json.dumps({{"Python": platform.python_version(), **dict(sorted(_found.ite
 @dataclass
 class Verdict:
     differences: list[str] = field(default_factory=list)
+    not_compared: list[str] = field(default_factory=list)  # files
     outputs: dict[Cell, list[Output]] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)
 
@@ -51,7 +51,7 @@ async def verify(sandbox: Sandbox, program: Program, runs: Sequence[RunState], b
         if not sandbox.alive:
             return verdict
         if cell is last_of[cell.run.id] and any(cell.run is run for run in runs):
-            verdict.differences += await _differing_results(sandbox, cell.run, blobs)
+            await _compare_results(sandbox, cell.run, blobs, verdict)
     done = await sandbox.python(_VERSIONS.format(modules=sorted(program.modules)))
     with suppress(ValueError, AttributeError):
         verdict.versions = {
@@ -68,29 +68,35 @@ async def _place(sandbox: Sandbox, source: Path, path: str) -> None:
             await sandbox.write_file(path, piece, append=True)
 
 
-async def _differing_results(sandbox: Sandbox, run: RunState, blobs: Blobs) -> list[str]:
+async def _compare_results(sandbox: Sandbox, run: RunState, blobs: Blobs, verdict: Verdict) -> None:
     """The variables and files that the run handed back."""
 
-    async def differs(what: str, blob: str, get: Callable[[Path], Awaitable[object]]) -> str:
+    async def compare(what: str, blob: str, get: Callable[[Path], Awaitable[object]], is_file: bool) -> None:
+        same: bool | None = None
         with blobs.scratch() as scratch:
             try:
                 await get(scratch)
             except (SandboxError, TransferError):
-                return f"{what} was not made."
-            return f"{what} came out differently." * bool(
-                blob and await asyncio.to_thread(digest_of, scratch) != blob
-            )
+                verdict.differences.append(f"{what} was not made.")
+                return
+            if is_file and blob and blobs.has(blob):
+                same = await asyncio.to_thread(same_file, what, blobs.path(blob), scratch)
+            elif not is_file:
+                same = await asyncio.to_thread(digest_of, scratch) == blob
+        if same is None:
+            verdict.not_compared.append(what)
+        elif not same:
+            verdict.differences.append(f"{what} came out differently.")
 
-    found = [
-        await differs(f"`{name}`", variable.blob, partial(sandbox.fetch, name))
-        for name, variable in run.variables.items()
-        if variable.blob
-    ]
+    for name, variable in run.variables.items():
+        if variable.blob:
+            await compare(f"`{name}`", variable.blob, partial(sandbox.fetch, name), is_file=False)
     for name, file in run.files.items():
-        if not file.note:  # one with a note is a variable that could only be pickled
-            blob = file.blob * name.lower().endswith(_SAME_BYTES)
-            found.append(await differs(f"outputs/{name}", blob, partial(sandbox.copy_out, f"outputs/{name}")))
-    return list(filter(None, found))
+        if file.note:  # a variable that could only be pickled
+            verdict.not_compared.append(name)
+        else:
+            path = f"outputs/{name}"
+            await compare(path, file.blob, partial(sandbox.copy_out, path), is_file=True)
 
 
 def _difference(cell: Cell, done: Execution) -> str:
@@ -100,12 +106,13 @@ def _difference(cell: Cell, done: Execution) -> str:
         return f"failed: {cause_of(done.failure)}"
     if not recorded or not recorded.ran_code:
         return ""
-    before, now = _printed(recorded.outputs), _printed(done.outputs)
-    if before != now and not (failed_before and before.startswith(now)):
-        was, got = next(
-            pair for pair in zip_longest(before.split("\n"), now.split("\n")) if pair[0] != pair[1]
-        )
-        return f"printed {(got or '')[:100]!r} where the run had {(was or '')[:100]!r}."
+    for stream in ("stdout", "stderr"):
+        before, now = _printed(recorded.outputs, stream), _printed(done.outputs, stream)
+        if before != now and not (failed_before and before.startswith(now)):
+            was, got = next(
+                pair for pair in zip_longest(before.split("\n"), now.split("\n")) if pair[0] != pair[1]
+            )
+            return f"printed {(got or '')[:100]!r} where the run had {(was or '')[:100]!r}."
     shown = (
         [output for output in outputs if isinstance(output, Displayed)]
         for outputs in (recorded.outputs, done.outputs)
@@ -122,10 +129,9 @@ def _difference(cell: Cell, done: Execution) -> str:
     return ""
 
 
-def _printed(outputs: Sequence[Output]) -> str:
-    return _steady(
-        "".join(out.text for out in outputs if isinstance(out, Printed) and out.stream == "stdout")
-    )
+def _printed(outputs: Sequence[Output], stream: str = "stdout") -> str:
+    text = _steady("".join(out.text for out in outputs if isinstance(out, Printed) and out.stream == stream))
+    return said_on_stderr(text) if stream == "stderr" else text
 
 
 def _steady(text: str) -> str:

@@ -142,6 +142,24 @@ def test_a_real_computation_is_evidence(steps):
     assert marked("The total is 731.", *steps) == []
 
 
+@pytest.mark.parametrize(
+    ("table", "is_made_up"),
+    [
+        ("{'revenue': np.random.default_rng(0).normal(500, 5, len(sales))}", True),
+        ("{'revenue': np.random.rand(sales.shape[0])}", True),
+        ("{'region': ['N', 'S'], 'revenue': [700, 31]}", True),
+        ("[['N', 700], ['S', 31]], columns=sales.columns", True),
+        ("{'revenue': np.random.choice(sales.revenue, len(sales))}", False),
+        ("{'heads': np.random.binomial(len(sales), 0.5, 100)}", False),
+        ("{'region': ['N', 'S'], 'revenue': [len(sales), 2]}", False),
+        ("{'fee': [700, 31]}", False),
+    ],
+)
+def test_a_table_that_poses_as_the_input_is_not_evidence(table, is_made_up):
+    step = python(f"d = pd.DataFrame({table})\nprint(d.sum().iloc[-1])", "731")
+    assert marked("The total is 731.", SALES, step) == ["731"] * is_made_up
+
+
 def test_rows_that_the_user_gave_may_be_typed_in():
     step = python("print(sum([700, 30, 1]))", "731")
     assert marked("It is 731.", SALES, step, prompt="Add 700, 30 and 1.") == []

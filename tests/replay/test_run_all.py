@@ -117,6 +117,23 @@ def test_edited_deleted_and_out_of_order_cells(start, model, project, tmp_path):
     assert asked(model) == ["Look"] and last(model.requests[-1]) == "[]"
 
 
+def test_an_inserted_cell_follows_only_the_cells_above_it(start, model):
+    model.script(lambda body: "Done.")
+    cells = {"data": DATA, "a": "%%deerflow -i sales\nAnn", "f": "%%deerflow\nFay", "b": "%%deerflow\nBob"}
+    run_all(kernel := start(), {id: cells[id] for id in ("data", "a", "b")})
+    kernel.ids.insert(kernel.ids.index("b"), "f")
+    kernel.save()
+    kernel.run(cells["f"], "f")
+    assert asked(model) == ["Ann", "Fay"]
+    cells["data"] = DATA.replace("range(20)", "range(1, 21)")
+    run_all(kernel, cells)
+    assert asked(model) == ["Ann", "Fay", "Bob"] and len(model.requests) == 6
+    run_all(kernel, cells)
+    kernel.path = kernel.path.rename(kernel.path.with_name("renamed.ipynb"))
+    run_all(kernel, cells)
+    assert len(model.requests) == 6
+
+
 @pytest.mark.parametrize("ids", [True, False])
 def test_cells_around_a_new_conversation(start, model, project, tmp_path, ids):
     model.script(lambda body: f"Answer {'I' * len(model.requests)}.")

@@ -6,11 +6,12 @@ import threading
 import numpy as np
 import pandas as pd
 import pytest
-from support.scripted import Error, Reply, by_question, python
+from support.scripted import Error, Reply, by_question, everything, last, python
 from support.waiting import until
 
 from deerflow_nb import DeerFlowClient
-from deerflow_nb.errors import NoModelError, UsageError
+from deerflow_nb.errors import NoModelError, SandboxError, UsageError
+from deerflow_nb.memory.keeper import Memory
 from deerflow_nb.views import wording
 
 QUESTION = "What stands out in sales, next to costs?"
@@ -94,6 +95,48 @@ def test_someone_without_a_model_is_told_what_changed(ask, sales, model, monkeyp
         monkeypatch.delenv(name)
     with pytest.raises(NoModelError, match="because `sales` changed"):
         ask(namespace={"sales": sales[::-1]})
+
+
+def test_one_projects_memory_does_not_reach_another(client, model, tmp_path):
+    Memory(client.store.home, client.config.settings.memory).switch(True)
+    model.script(lambda body: "Done.")
+    client.create_memory_fact("My client is ACMECORP")
+    first = client.run("Who is my client?", thread_id="t", replay=True)
+    assert first.state.recalled.lines and client.run("Who is my client?", replay=True).replayed
+    (folder := tmp_path / "other").mkdir()
+    other = DeerFlowClient(folder=folder)
+    assert not other.run("Who is my client?", replay=True, memory=False).replayed
+    other.run("Go on", thread_id="t", memory=False)
+    sent = everything([body for body in model.requests if body.get("tools")][-1])
+    assert "Who is my client?" in sent and "ACMECORP" not in sent
+
+
+@pytest.mark.parametrize("first", [{"prompt": "Load it", "files": ["d.csv"]}, {"prompt": "Load d.csv"}])
+def test_a_follow_up_sees_an_earlier_turns_file_as_it_is_now(client, model, project, first):
+    def follow_up(**options):
+        return client.run("Most?", thread_id="t", cell="b", replay=True, **options)
+
+    most = python("print(pd.read_csv('uploads/d.csv').a.max())")
+    model.script(by_question({"Load": ["Done."], "Most?": [most, last]}))
+    (file := project / "d.csv").write_text("a\n1\n5\n")
+    client.run(**first, thread_id="t", cell="a")
+    assert follow_up().answer == "5" and follow_up().replayed
+    file.write_text("a\n1\n500\n")
+    run = follow_up()
+    assert run.answer == "500" and "the file d.csv changed" in notes(run) and follow_up().id == run.id
+    file.write_text("a\n1\n70\n")
+    run = follow_up(fresh=True)
+    assert run.answer == "70" and "attached again: d.csv" in notes(run)
+    file.unlink()
+    assert follow_up().id == run.id
+
+
+@pytest.mark.parametrize("backend", ["docker", "kubernetes"])
+def test_a_missing_backend_is_refused_before_any_request(client, model, configure, backend):
+    configure(sandbox={"backend": backend})
+    with pytest.raises(SandboxError, match="backend: auto"):
+        client.run("Go")
+    assert not model.requests
 
 
 def changed_frame(frame, chance):

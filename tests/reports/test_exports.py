@@ -55,6 +55,41 @@ def test_what_comes_out_differently_is_named(client, model):
     assert len(report.differences) == 4 and "Not verified" in report.path.read_text()
 
 
+FILES = """import sys, warnings
+t = pd.DataFrame({{'k': {values}}})
+t.to_excel('outputs/r.xlsx'); t.style.to_html('outputs/r.html'); t.to_csv('outputs/r.csv.gz')
+t.plot(marker='o'); plt.savefig('outputs/r.svg'); plt.close()
+open('outputs/r.bin', 'wb').write(bytes(1) + np.random.bytes(16))
+warnings.warn(f'careful\\nof {{np.random.rand()}}')
+print(f'\\r 50%|## | [{{np.random.rand()}}it/s]', file=sys.stderr)
+print('score', t.k.sum(), file=sys.stderr)"""
+
+
+def test_workbooks_pages_drawings_and_stderr_are_compared(client, model):
+    model.script(python(FILES.format(values="[1.5, 2.5]")), "Done.")
+    steady = client.run("Write them").export("steady.md")
+    assert (steady.differences, steady.not_compared) == ([], ["outputs/r.bin"])
+    assert "**Not compared:** outputs/r" in steady.path.read_text() and "r.bin" in repr(steady)
+    model.script(python(FILES.format(values="np.random.rand(2)")), "Done.")
+    lucky = client.run("Write them by chance").export("lucky.md")
+    assert not lucky.verified and "printed 'score" in lucky.differences[0]
+    assert sorted(lucky.differences[1:]) == [
+        f"outputs/r.{kind} came out differently." for kind in ("csv.gz", "html", "svg", "xlsx")
+    ]
+
+
+def test_a_place_that_cannot_be_written_is_refused_beforehand(client, project, monkeypatch):
+    (project / "n.ipynb").write_text("{}")
+    (project / "r_data").write_text("")
+    for name in ("n.ipynb/x.ipynb", "n.ipynb/deeper/x.md", "r.ipynb"):
+        with pytest.raises(UsageError, match="is a file, not a folder"):
+            client.check_export(project / name, "Go", "", False)
+    assert client.check_export(project / "new/folder/x.md", "Go", "", False)
+    monkeypatch.setattr("os.access", lambda path, mode: path != project)  # root may write anywhere
+    with pytest.raises(UsageError, match="read-only"):
+        client.check_export(project / "new/x.md", "Go", "", False)
+
+
 def test_data_is_exported_as_the_run_saw_it_or_left_out(client, model, project):
     grid = np.arange(4.0)
     model.script(python("print(grid.sum(), len(token))"), "Done.", python("print(grid.sum())"), "Done.")
@@ -86,7 +121,7 @@ def test_only_a_cells_own_unedited_export_is_replaced(client, model, project):
     path.write_text(json.dumps(book | {"cells": book["cells"][1:]}))
     with pytest.raises(UsageError, match="exists"):
         first.export(path)
-    with pytest.raises(UsageError, match=r"\.ipynb, \.html or \.md"):
+    with pytest.raises(UsageError, match=r"\.ipynb, \.html, \.md or \.bib"):
         first.export("report.docx")
 
 
