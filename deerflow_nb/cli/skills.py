@@ -70,9 +70,9 @@ def _shown(skill: "Skill") -> str:
 
 def _save(surface: Surface, name: str, here: bool) -> str:
     from deerflow_nb import background, upkeep
+    from deerflow_nb.report.recipe import recipe_of
     from deerflow_nb.skills.adding import save_skill
     from deerflow_nb.skills.catalogue import CUSTOM
-    from deerflow_nb.skills.recipe import recipe_of
 
     client = surface.client
     runs = [surface.last_run] if surface.last_run else client.thread(surface.thread_id(), surface.variables)

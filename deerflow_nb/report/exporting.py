@@ -50,7 +50,7 @@ def check_format(path: Path) -> None:
 async def export(material: Material, destination: Destination, data: bool) -> Export:
     if destination.path.suffix.lower() == BIBTEX:
         return _bibliography(material, destination)
-    async with _checked(material, destination.folder.name) as (program, verdict):
+    async with checked(material, destination.folder.name) as (program, verdict):
         # A page is for reading, so only a notebook takes its data along.
         runnable = destination.path.suffix.lower() == ".ipynb"
         blocks = lay_out(
@@ -81,27 +81,30 @@ def _bibliography(material: Material, destination: Destination) -> Export:
 
 async def clean_code(material: Material) -> str:
     """For the user's own notebook, where the inputs are variables already."""
-    async with _checked(material, "data") as (program, _):
-        loads = Counter(cell.bound.name for cell, _ in program.lines if cell.bound)
-        # Each turn began with the notebook's value, whatever the turn before had done to it.
-        parts = [f"original_{name} = {name}" for name, count in loads.items() if count > 1]
-        copying = ["import copy"] * bool(parts)
-        for cell, source in program.lines:
-            if cell.kind == "bash":
-                parts.append(f'get_ipython().run_cell_magic("bash", "", {source!r})')
-            elif not cell.bound:
-                parts.append(source)
-            elif loads[name := cell.bound.name] > 1:
-                parts.append(f"{name} = copy.deepcopy(original_{name})")
+    async with checked(material, "data") as (program, _):
+        note = "# This code expects attached files in uploads/, and folders outputs/ and workspace/.\n"
+        return note * (not program.base) + in_one_cell(program)
+
+
+def in_one_cell(program: Program) -> str:
+    """Inputs are variables already. One that was loaded afresh for a later turn is restored from a copy."""
+    loads = Counter(cell.bound.name for cell, _ in program.lines if cell.bound)
+    parts = [f"original_{name} = {name}" for name, count in loads.items() if count > 1]
+    copying = ["import copy"] * bool(parts)
+    for cell, source in program.lines:
+        if cell.kind == "bash":
+            parts.append(f'get_ipython().run_cell_magic("bash", "", {source!r})')
+        elif not cell.bound:
+            parts.append(source)
+        elif loads[name := cell.bound.name] > 1:
+            parts.append(f"{name} = copy.deepcopy(original_{name})")
     code = "\n\n".join(parts)
-    used = analyse(code).reads
-    imports = [line for line in program.imports if analyse(line).binds & used]
-    note = ["# This code expects attached files in uploads/, and folders outputs/ and workspace/."]
-    return "\n".join([*note * (not program.base), *copying, *imports, "", code]).strip()
+    imports = [line for line in program.imports if analyse(line).binds & analyse(code).reads]
+    return "\n".join([*copying, *imports, "", code]).strip()
 
 
 @asynccontextmanager
-async def _checked(material: Material, data_folder: str) -> AsyncIterator[tuple[Program, Verdict]]:
+async def checked(material: Material, data_folder: str) -> AsyncIterator[tuple[Program, Verdict]]:
     """The cleanest program that verifies, or else the one that comes nearest."""
     require_isolation(material.config.settings.sandbox, material.turns)
     cells = script_of(material.turns)

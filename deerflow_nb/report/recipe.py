@@ -1,12 +1,11 @@
 """A run's own method, as a saved skill tells it: steps, code, what the code needs, and whether it holds."""
 
 import json
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from deerflow_nb import events as ev
-from deerflow_nb.method.names import FILES, Names, analyse
+from deerflow_nb.method.names import FILES, Names
 from deerflow_nb.method.script import Cell, script_of
 from deerflow_nb.report import exporting, selection
 from deerflow_nb.report.program import Program
@@ -38,11 +37,11 @@ async def recipe_of(material: exporting.Material) -> Recipe:
     if not any(step.ran_code and step.succeeded for step in run.steps.values()):
         return Recipe()
     narrowed = replace(material, turns=_with_needed_steps(material.turns, run))
-    async with exporting._checked(narrowed, "data") as (program, verdict):
+    async with exporting.checked(narrowed, "data") as (program, verdict):
         said = "The code is verified: in a clean sandbox, on the run's inputs, it gave the same results."
         if verdict.differences:
             said = f"The code is NOT verified. In a clean sandbox: {' '.join(verdict.differences[:3])}"
-        code = _code(program)
+        code = exporting.in_one_cell(program)
         return Recipe(code, [*_steps(run, program)], [*_expected(program, code, material.turns)], said)
 
 
@@ -56,23 +55,6 @@ def _with_needed_steps(turns: Sequence[RunState], run: RunState) -> list[RunStat
         return replace(turn, events=events)
 
     return [turn if turn is run else narrowed(turn) for turn in turns]
-
-
-def _code(program: Program) -> str:
-    """Inputs are variables already. One that was loaded afresh for a later turn is restored from a copy."""
-    loads = Counter(cell.bound.name for cell, _ in program.lines if cell.bound)
-    parts = [f"original_{name} = {name}" for name, count in loads.items() if count > 1]
-    copying = ["import copy"] * bool(parts)
-    for cell, source in program.lines:
-        if cell.kind == "bash":
-            parts.append(f'get_ipython().run_cell_magic("bash", "", {source!r})')
-        elif not cell.bound:
-            parts.append(source)
-        elif loads[name := cell.bound.name] > 1:
-            parts.append(f"{name} = copy.deepcopy(original_{name})")
-    code = "\n\n".join(parts)
-    imports = [line for line in program.imports if analyse(line).binds & analyse(code).reads]
-    return "\n".join([*copying, *imports, "", code]).strip()
 
 
 def _steps(run: RunState, program: Program) -> Iterator[str]:
