@@ -122,6 +122,8 @@ async def _do(run: RunContext, state: Agent, member: Member, request: str) -> st
         run.team.tools_of(member),
         member.config.max_turns,
     )
+    if state.kind == "coder":  # sure to need its sandbox; the others start one only if they do
+        workspace.warm()
     try:
         if not state.messages:
             agent.tell(request if state.inherits else await briefing.for_subagent(run, request), "prompt")
