@@ -47,9 +47,9 @@ async def for_lead(run: RunContext) -> ev.Told:
         parts.append(f"The standing goal: {start.goal}")
     if start.options.plan:
         parts.append(prompt("plan"))
-    elif run.inputs.named:  # or a small model guesses from the profile, or looks for a file
-        names = ", ".join(f"`{name}`" for name in run.inputs.named[:MAX_LISTED])
-        parts.append(prompt("loaded", names=names) if dialect.native_tools else prompt("compute_first"))
+    elif tables := [name for name in run.inputs.named if "DataFrame" in run.inputs.summary(name)]:
+        # Without this, a small model guesses from the profile, looks for a file, or makes the data up.
+        parts.append(prompt("loaded", name=tables[0]) if dialect.native_tools else prompt("compute_first"))
     return ev.Told("\n\n".join(parts), images=_images(run) if dialect.vision else ())
 
 

@@ -40,7 +40,7 @@ def run_all(kernel, cells, ids=True, attended=True):
 def asked(model):
     """The questions in the latest request's conversation."""
     users = [message["content"] for message in model.requests[-1]["messages"] if message["role"] == "user"]
-    return [text.rpartition("\n")[2] for text in users]
+    return [text.partition("\n\nCall `python`")[0].rpartition("\n")[2] for text in users]
 
 
 def test_ten_chained_cells_replay_with_no_key_wherever_the_notebook_goes(start, model, project, tmp_path):

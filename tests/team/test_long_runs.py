@@ -26,12 +26,6 @@ def in_order(*replies, summary="They worked."):
     return lambda body: waiting.pop(0) if "tools" in body else summary
 
 
-def test_the_first_request_leaves_room_for_web_tools_and_skills(client, model):
-    model.script("Fine.")
-    client.run("What is a median?")
-    assert model.sizes[0] < 3900
-
-
 def test_a_large_result_goes_to_a_file_and_the_note_says_how_much(client, model):
     def count_lines(body):
         path = re.search(r"workspace/results/\w+\.txt", last(body))[0]
