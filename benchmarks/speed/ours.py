@@ -25,6 +25,8 @@ if job != "cold":
     time.sleep(IDLE_SECONDS)
 if job == "csv, no sandbox yet":
     options["thread_id"] = "not the one that was prepared"
+if job not in ("cold", "plain"):
+    len(b"." * 1_000_000_000)  # touches fresh memory; see hand_over.py
 started = time.perf_counter()
 run = client.run(prompt, **options)
 seconds = time.perf_counter() - started

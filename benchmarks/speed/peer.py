@@ -23,6 +23,8 @@ options = {
 }[job]
 agent = create_deep_agent(ChatOpenAI(model="scripted"), **options)
 request = {"messages": [{"role": "user", "content": prompt}]}
+if job not in ("cold", "plain"):
+    len(b"." * 1_000_000_000)  # touches fresh memory; see hand_over.py
 started = time.perf_counter()
 result = asyncio.run(agent.ainvoke(request)) if job == "async" else agent.invoke(request)
 seconds = time.perf_counter() - started

@@ -105,7 +105,12 @@ async def _request(agent: AgentContext, model: ChatModel) -> ev.Replied:
         run.emit(ev.Progressed(""))
     header, entries = header_for(agent, model), conversation(run.state, run.history, agent.id)
     tokens = tokens_of(header, entries)
-    if agent.compacts and tokens > COMPACT_AT * model.context_window and await compact(agent):
+    if (
+        agent.compacts
+        and len(entries) > 1
+        and tokens > COMPACT_AT * model.context_window
+        and await compact(agent)
+    ):
         entries = conversation(run.state, run.history, agent.id)
         tokens = tokens_of(header, entries)
     messages = chat_messages(header, entries, run.store.blobs.read)

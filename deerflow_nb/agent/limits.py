@@ -9,6 +9,7 @@ from deerflow_nb.errors import UsageError
 from deerflow_nb.models.protocol import ChatModel
 from deerflow_nb.options import Budget
 
+SMALL_REQUEST = 2000  # tokens
 WARN_AT = 0.8
 
 
@@ -95,7 +96,9 @@ def lift_warning(agent: AgentContext) -> None:
 
 
 def _input_cost(agent: AgentContext, model: ChatModel, tokens: int) -> float:
-    last = agent.state.last_reply
+    run, last = agent.run, agent.state.last_reply
+    if not (run.state.turns or run.options.budget or tokens > SMALL_REQUEST):
+        return 0.0  # no need to keep the first request waiting for the price library
     cached = min(tokens, last.usage.cached_tokens) if last else 0
     return model.cost(ev.Usage(tokens, cached_tokens=cached)) or 0.0
 

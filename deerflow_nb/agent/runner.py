@@ -16,6 +16,7 @@ from deerflow_nb.agent.tools.media import media_tools
 from deerflow_nb.agent.tools.remote import remote_tools
 from deerflow_nb.agent.tools.skills import skill_tools
 from deerflow_nb.errors import DeerFlowError
+from deerflow_nb.loading import without_collecting
 from deerflow_nb.method import workspace as workspaces
 from deerflow_nb.method.attachments import Attachment
 
@@ -32,7 +33,6 @@ async def execute(run: RunContext, attachments: Sequence[Attachment], work: Work
     instructions = prompt("lead", rules=prompt("rules"))
     run.lead = lead = AgentContext(run, ev.LEAD, [], instructions, Interpreter(run, workspace, ev.LEAD))
     try:
-        lead.interpreter.prepare()
         ending = await _finished(lead, attachments, work)
     except (Exception, asyncio.CancelledError) as error:
         ending = await _ended_early(lead, error)
@@ -101,6 +101,7 @@ async def answer_question(lead: AgentContext) -> str:
     lead.models = await run.models_for(ev.LEAD)
     await require_prices(lead)
     await asyncio.to_thread(load_agent)
+    lead.interpreter.prepare()  # only now: in a new process it would slow the imports, and the first request
     from deerflow_nb.agent import delegation, graph
 
     await _equip(run)
@@ -134,6 +135,7 @@ async def _equip(run: RunContext) -> None:
         run.warn(problem)
 
 
+@without_collecting()
 def load_agent() -> None:
     """The slow imports, for another thread to do."""
     import deerflow_nb.agent.delegation

@@ -11,6 +11,7 @@ import mmap
 import os
 import struct
 import sys
+from contextlib import suppress
 from contextvars import copy_context
 from functools import cached_property
 from pathlib import Path
@@ -38,6 +39,7 @@ VERSION = 1
 _PREFIX = struct.Struct("<8sIQ")
 # A map holds a file descriptor for as long as the value lives, so smaller packets are read instead.
 _MAP_FROM = 16 << 20
+_POPULATE_UP_TO, _MADV_POPULATE_READ = 256 << 20, 22
 _CONSTANTS = {"NaN": np.nan, "Infinity": math.inf, "-Infinity": -math.inf}
 
 
@@ -126,7 +128,11 @@ def _read(path: Path) -> Array:
         options: dict[str, Any] = {}
         if sys.version_info >= (3, 13) and os.name == "posix":
             options["trackfd"] = False
-        return np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY, **options), np.uint8)
+        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY, **options)
+        if sys.platform == "linux" and size <= _POPULATE_UP_TO:
+            with suppress(OSError):  # before Linux 5.14
+                mapped.madvise(_MADV_POPULATE_READ)  # in one call, not a page fault at a time
+        return np.frombuffer(mapped, np.uint8)
 
 
 def _decode(data: Array, allow_pickle: bool) -> object:

@@ -1,5 +1,6 @@
 """A `ChatModel` on any LangChain chat model. Importing this is slow, so it happens off the event loop."""
 
+import functools
 import pkgutil
 import re
 from collections.abc import AsyncGenerator, Callable, Sequence
@@ -40,12 +41,12 @@ class LangChainModel:
         self._refused: frozenset[str] = frozenset()
         self._demanded: frozenset[str] = frozenset()
         self._profile: Json = dict(getattr(self._chat, "profile", None) or {})
-        self.context_window: int = (
-            config.context_window
-            or self._profile.get("max_input_tokens")
-            or listed_window(config)
-            or ASSUMED_WINDOW
-        )
+
+    @functools.cached_property
+    def context_window(self) -> int:
+        """Found when first needed, as the price library is slow to import."""
+        known = self._config.context_window or self._profile.get("max_input_tokens")
+        return int(known or listed_window(self._config) or ASSUMED_WINDOW)
 
     def _build(self) -> BaseChatModel:
         config = self._config

@@ -47,7 +47,9 @@ class Fault(ModelError):
 
 class ChatModel(Protocol):
     name: str
-    context_window: int
+
+    @property
+    def context_window(self) -> int: ...
 
     @property
     def dialect(self) -> Dialect: ...

@@ -40,6 +40,9 @@ def environment(folders: Folders, network: bool) -> dict[str, str]:
         "PLOTLY_RENDERER": "plotly_mimetype",
         "GIT_CONFIG_NOSYSTEM": "1",  # git stops if that file exists and cannot be read
         "NO_COLOR": "1",
+        # pandas frees and asks for column-sized blocks all the time; glibc would get each from the kernel anew.
+        "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+        "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
     }
 
 
