@@ -5,18 +5,32 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from deerflow_nb.client import DeerFlowClient
+    from deerflow_nb.door.evaluation import evaluate
+    from deerflow_nb.door.workflows import Workflow, node
     from deerflow_nb.errors import DeerFlowError
     from deerflow_nb.files.tables import read_table
     from deerflow_nb.run import Run
 
-__all__ = ["DeerFlowClient", "DeerFlowError", "Run", "read_table"]
-_HOMES = {"DeerFlowClient": "client", "DeerFlowError": "errors", "Run": "run", "read_table": "files.tables"}
+__all__ = ["DeerFlowClient", "DeerFlowError", "Run", "Workflow", "evaluate", "node", "read_table"]
+_HOMES = {
+    "DeerFlowClient": "client",
+    "DeerFlowError": "errors",
+    "Run": "run",
+    "read_table": "files.tables",
+    "Workflow": "door.workflows",
+    "node": "door.workflows",
+    "evaluate": "door.evaluation",
+}
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def _jupyter_server_extension_points() -> list[dict[str, str]]:
+    return [{"module": "deerflow_nb.server.extension"}]
 
 
 def load_ipython_extension(shell: Any) -> None:

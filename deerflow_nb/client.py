@@ -7,11 +7,15 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
-from deerflow_nb import asking, background, upkeep
+from deerflow_nb import background
 from deerflow_nb.config.load import Config, load_config
 from deerflow_nb.config.paths import data_home
 from deerflow_nb.config.settings import SubagentConfig
-from deerflow_nb.deerflow_api import DeerFlowMethods
+from deerflow_nb.door import asking, upkeep
+from deerflow_nb.door.browsing import BrowsingMethods
+from deerflow_nb.door.deerflow_api import DeerFlowMethods
+from deerflow_nb.door.projects import ProjectMethods
+from deerflow_nb.door.scheduling import ScheduleMethods
 from deerflow_nb.errors import DeerFlowError, UsageError
 from deerflow_nb.mcp.methods import McpMethods
 from deerflow_nb.memory.methods import MemoryMethods
@@ -31,7 +35,9 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-class DeerFlowClient(DeerFlowMethods, SkillMethods, MemoryMethods, McpMethods):
+class DeerFlowClient(
+    DeerFlowMethods, SkillMethods, MemoryMethods, McpMethods, ProjectMethods, BrowsingMethods, ScheduleMethods
+):
     """Settings are read afresh for each run. `asking.Question` lists the keywords that runs take."""
 
     _warm_thread: str | None = None
@@ -41,6 +47,9 @@ class DeerFlowClient(DeerFlowMethods, SkillMethods, MemoryMethods, McpMethods):
         config_path: str | Path | None = None,
         *,
         folder: str | Path | None = None,
+        notebook: str | Path | None = None,
+        project: str | None = None,
+        person: str = "",  # gives someone else, such as a member of a chat, a memory of their own
         tools: Iterable[Callable[..., Any]] = (),
         subagents: Iterable[Mapping[str, Any]] = (),
         model_name: str | None = None,
@@ -49,6 +58,8 @@ class DeerFlowClient(DeerFlowMethods, SkillMethods, MemoryMethods, McpMethods):
         plan_mode: bool = False,  # DeerFlow's switch for the to-do list, which is always on offer here
     ) -> None:
         self.folder = Path(folder or Path.cwd()).resolve()
+        self.notebook = Path(notebook).resolve() if notebook else None
+        self._project, self.person = project, person
         self._config_path = Path(config_path).expanduser().resolve() if config_path else None
         self._defaults = {"model": model_name, "thinking": thinking_enabled, "delegate": subagent_enabled}
         self._tools: dict[str, Callable[..., Any]] = {}
@@ -66,6 +77,10 @@ class DeerFlowClient(DeerFlowMethods, SkillMethods, MemoryMethods, McpMethods):
     @property
     def store(self) -> Store:
         return open_store(data_home())
+
+    @property
+    def memory_project(self) -> str:
+        return self.project.scope
 
     def start(self, prompt: str, inputs: Mapping[str, Any] | None = None, **options: Any) -> Run:
         """Begin a run and return at once. A mistake in the request raises; a failure later stays in the Run."""
@@ -184,11 +199,12 @@ class DeerFlowClient(DeerFlowMethods, SkillMethods, MemoryMethods, McpMethods):
     def history(self, thread_id: str, before_cell: str = "") -> list[RunState]:
         """The thread's turns that a cell builds on. One that is still going, or got nowhere, is not among them."""
         turns, _, _ = turns_around(self.store, thread_id, before_cell)
-        states = (self.earlier_turn(turn.run) for turn in turns)
+        scope = self.memory_project
+        states = (self.earlier_turn(turn.run, scope) for turn in turns)
         return [state for state in states if state.end and (state.status == "completed" or state.steps)]
 
-    def earlier_turn(self, run_id: str) -> RunState:
-        return as_seen_from(str(self.folder), self.store.logs.load(run_id))
+    def earlier_turn(self, run_id: str, scope: str = "") -> RunState:
+        return as_seen_from(scope or self.memory_project, self.store.logs.load(run_id))
 
     def thread(self, thread_id: str, namespace: Mapping[str, Any] | None = None) -> list[Run]:
         """A stored thread's turns, as Runs."""

@@ -13,6 +13,10 @@ class UsageError(DeerFlowError):
     """An option, variable or file in the request is wrong."""
 
 
+class NotFoundError(UsageError):
+    """The request names a thread, run, project or the like that is not there."""
+
+
 class ConfigError(DeerFlowError):
     """The settings cannot be used."""
 

@@ -83,6 +83,16 @@ class RunStarted(Base, frozen=True):
     model: str = ""
     folder: str = ""
     goal: str = ""
+    project: str = ""  # its id
+    scope: str = ""  # what memory files this run's facts under, if not its folder
+    instructions: str = ""  # the project's
+    shelf: str = ""  # a fingerprint of the project's documents; empty if it has none
+    person: str = ""  # whose memory it uses, if not the store's owner's
+    origin: str = ""  # the surface that began it, if not a notebook or a program
+
+    @property
+    def memory_scope(self) -> str:
+        return self.scope or self.folder
 
 
 class RunResumed(Base, frozen=True):

@@ -11,9 +11,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from deerflow_nb import background, results, tracing
+from deerflow_nb import background
 from deerflow_nb import events as ev
 from deerflow_nb.citations.references import Reference, references_of
+from deerflow_nb.door import results, tracing
 from deerflow_nb.errors import DeerFlowError, UsageError
 from deerflow_nb.method.attachments import Attachment
 from deerflow_nb.method.inputs import Inputs

@@ -167,7 +167,10 @@ class RunState:
             step.succeeded and not step.call.name.startswith(("web_", "generate_")) for step in own_tools
         )
         remembered = self.recalled and self.recalled.lines
-        return bool(self.inputs or self.user_files or self.start.options.cells or told or remembered)
+        of_project = self.start.instructions or self.start.shelf
+        return bool(
+            self.inputs or self.user_files or self.start.options.cells or told or remembered or of_project
+        )
 
     def apply(self, event: ev.Event) -> None:
         if not isinstance(event, ev.Transient):

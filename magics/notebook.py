@@ -24,7 +24,7 @@ Output = NotebookOutput | TerminalOutput
 class Notebook:
     def __init__(self, place: Place) -> None:
         self.place = place
-        self.client = DeerFlowClient(folder=place.folder)
+        self.client = DeerFlowClient(folder=place.folder, notebook=place.file)
         self.threads = NotebookThreads(place)
         self.namespace = Namespace(place.shell.user_ns)
         self.last_run: Run | None = None

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from deerflow_nb import events as ev
-from deerflow_nb.agent import reading, sources
+from deerflow_nb.agent import reading, sources, standing
 from deerflow_nb.agent.context import RunContext, prompt
 from deerflow_nb.agent.sizes import clip
 from deerflow_nb.agent.tools import skills
@@ -25,6 +25,7 @@ async def for_lead(run: RunContext) -> ev.Told:
     said = "\n".join(e.text for e in conversation(run.state, run.history, ev.LEAD) if isinstance(e, ev.Told))
     await reading.describe_attachments(run)
     parts = await _about_data(run, run.inputs.named, start.prompt, said)
+    parts += await standing.briefing(run.lead, said)
     parts += sources.citing_rules(run.lead)
     if name := picked_skill(start.prompt):
         chosen = run.team.skills.usable(name, run.settings.media.kinds)
@@ -55,6 +56,7 @@ async def for_lead(run: RunContext) -> ev.Told:
 
 async def for_subagent(run: RunContext, request: str) -> str:
     rules = [prompt("citing")] * bool(sources.stored(run))
+    rules += await standing.briefing(run.lead, "")
     named = dict.fromkeys([*run.inputs.named, *mentioned(request, run.inputs.values)])
     return "\n\n".join([*await _about_data(run, tuple(named), request, ""), *rules, request])
 

@@ -19,7 +19,7 @@ from deerflow_nb.models.registry import open_model
 def _memory(run: RunContext) -> Memory | None:
     if not (run.options.memory and run.settings.memory.enabled):
         return None
-    memory = Memory(run.store.home, run.settings.memory)
+    memory = Memory(run.store.home, run.settings.memory, person=run.state.start.person)
     return memory if memory.is_on() else None
 
 
@@ -40,7 +40,7 @@ async def recall(lead: AgentContext) -> list[ev.Event]:
             return [ev.Told("", MEMORY_OFF)] if any(map(is_recall, earlier)) else []
         await memory.catch_up(extract_with, start.thread)
         found, upkeep = await asyncio.to_thread(
-            lambda: (memory.recall(start.prompt, start.folder), memory.take_usage())
+            lambda: (memory.recall(start.prompt, start.memory_scope), memory.take_usage())
         )
     except DeerFlowError as error:
         run.warn(f"Memory was not used. {error}")
@@ -57,5 +57,7 @@ async def note(run: RunContext, answer: str) -> None:
         if memory := _memory(run):
             model = resolve(run.config, run.settings.roles.get("memory") or start.model)
             origin = Origin.of(Path(start.folder), model, run.config.named)
-            await asyncio.to_thread(memory.note, start.thread, start.folder, start.prompt, answer, origin)
+            await asyncio.to_thread(
+                memory.note, start.thread, start.memory_scope, start.prompt, answer, origin
+            )
             background.submit(memory.drain_when_quiet(extract_with))

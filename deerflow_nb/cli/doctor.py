@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from deerflow_nb import checkup
 from deerflow_nb.cli.surface import Surface
+from deerflow_nb.door import checkup
 from deerflow_nb.errors import ConfigError
 from deerflow_nb.views.text import printable
 

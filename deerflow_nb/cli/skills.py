@@ -69,7 +69,8 @@ def _shown(skill: "Skill") -> str:
 
 
 def _save(surface: Surface, name: str, here: bool) -> str:
-    from deerflow_nb import background, upkeep
+    from deerflow_nb import background
+    from deerflow_nb.door import upkeep
     from deerflow_nb.report.recipe import recipe_of
     from deerflow_nb.skills.adding import save_skill
     from deerflow_nb.skills.catalogue import CUSTOM

@@ -6,7 +6,23 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from deerflow_nb.cli import conversation, doctor, mcp, memory, reports, setup, skills, storage
+from deerflow_nb.cli import (
+    conversation,
+    database,
+    doctor,
+    evaluation,
+    mcp,
+    memory,
+    projects,
+    reports,
+    sandbox,
+    schedule,
+    serve,
+    setup,
+    skills,
+    storage,
+    trace,
+)
 from deerflow_nb.cli.parsing import HelpShown, Parser
 from deerflow_nb.cli.surface import Surface
 from deerflow_nb.errors import UsageError
@@ -33,6 +49,13 @@ VERBS = {
     "skills": Verb(skills.skills, skills.skills_arguments),
     "memory": Verb(memory.memory, memory.memory_arguments),
     "mcp": Verb(mcp.mcp, mcp.mcp_arguments),
+    "projects": Verb(projects.projects, projects.projects_arguments),
+    "trace": Verb(trace.trace, trace.trace_arguments),
+    "eval": Verb(evaluation.evaluate, evaluation.evaluate_arguments),
+    "schedule": Verb(schedule.schedule, schedule.schedule_arguments),
+    "serve": Verb(serve.serve, serve.serve_arguments),
+    "sandbox": Verb(sandbox.sandbox, sandbox.sandbox_arguments),
+    "database": Verb(database.database, database.database_arguments),
 }
 
 

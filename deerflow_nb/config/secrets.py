@@ -24,11 +24,9 @@ class Secrets:
     @classmethod
     def of(cls, config: Config) -> "Secrets":
         values = list(_named_secrets(dict(config.environment)))
-        values += [
-            *mcp.secrets_of(config.mcp_servers),
-            *_named_secrets(msgspec.to_builtins(config.settings.web)),
-        ]
-        values += _named_secrets(msgspec.to_builtins(config.settings.media))
+        values += mcp.secrets_of(config.mcp_servers)
+        for section in ("web", "media", "channels", "database"):
+            values += _named_secrets(msgspec.to_builtins(getattr(config.settings, section)))
         urls = [config.environment.get("OPENAI_BASE_URL")]
         for model in config.settings.models:
             values += [model.api_key or "", *_named_secrets(model.options)]

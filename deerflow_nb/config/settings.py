@@ -4,9 +4,14 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
+from deerflow_nb.config.channels import ChannelsConfig
+from deerflow_nb.config.database import DatabaseConfig, StorageConfig
 from deerflow_nb.config.media import MediaConfig
 from deerflow_nb.config.memory import MemoryConfig
+from deerflow_nb.config.sandbox import SandboxConfig
+from deerflow_nb.config.schedules import SchedulesConfig
 from deerflow_nb.config.section import Count, Positive, Price, Section
+from deerflow_nb.config.server import ServerConfig
 from deerflow_nb.config.web import WebConfig
 
 OPENAI_COMPATIBLE = "langchain_openai:ChatOpenAI"
@@ -47,18 +52,6 @@ class ModelConfig(Section, frozen=True):
         return f"ModelConfig(name={self.name!r})"  # never the key
 
 
-class SandboxConfig(Section, frozen=True):
-    backend: Literal["auto", "local", "docker", "kubernetes", "unsafe-host"] = "auto"
-    mechanism: Literal["auto", "bubblewrap", "landlock", "seatbelt"] = "auto"
-    image: str | None = None
-    timeout_seconds: Positive = 600
-    memory_mb: Count | None = None  # None: half of the memory that this machine or container has
-    processes: Count = 256
-    disk_mb: Count = 10_240
-    max_idle: Count = 3
-    install_packages: Literal["ask", "always", "never"] = "ask"
-
-
 class SubagentConfig(Section, frozen=True):
     description: str = ""
     system_prompt: str = ""
@@ -85,10 +78,6 @@ class LimitsConfig(Section, frozen=True):
     goal_rounds: Count = 8
 
 
-class StorageConfig(Section, frozen=True):
-    inputs_mb: Annotated[int, Meta(ge=0)] = 4096
-
-
 class Settings(Section, frozen=True):
     models: tuple[ModelConfig, ...] = ()
     roles: dict[str, str] = {}  # "lead", "summary", "judge" or a sub-agent, to a model
@@ -102,3 +91,7 @@ class Settings(Section, frozen=True):
     web: WebConfig = WebConfig()
     memory: MemoryConfig = MemoryConfig()
     media: MediaConfig = MediaConfig()
+    database: DatabaseConfig = DatabaseConfig()
+    server: ServerConfig = ServerConfig()
+    schedules: SchedulesConfig = SchedulesConfig()
+    channels: ChannelsConfig = ChannelsConfig()

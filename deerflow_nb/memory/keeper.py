@@ -12,7 +12,7 @@ from deerflow_nb.errors import UsageError
 from deerflow_nb.events import Usage
 from deerflow_nb.memory.backlog import Backlog, Entry
 from deerflow_nb.memory.facts import SUMMARIES, Fact, Summary, checked, one_line
-from deerflow_nb.memory.folder import locked, write
+from deerflow_nb.memory.folder import digest, locked, write
 from deerflow_nb.memory.merging import Merger, combined
 from deerflow_nb.memory.origin import Origin
 from deerflow_nb.memory.recall import Recalled, choose
@@ -28,26 +28,31 @@ class Memory:
     """Cheap to make: make one whenever the settings are read."""
 
     def __init__(
-        self, home: Path, config: MemoryConfig, forget_elsewhere: Forget = lambda texts: None
+        self,
+        home: Path,
+        config: MemoryConfig,
+        forget_elsewhere: Forget = lambda texts: None,
+        person: str = "",
     ) -> None:
         self.config = config
         self._forget_elsewhere = forget_elsewhere
-        self._folder = home / "memory"
+        self._folder = home / "people" / digest(person) if person else home / "memory"
+        self._off = home / "memory" / "off"  # the owner's switch is everyone's
         self._shelf = open_shelf(self._folder, config.store)
         self.backlog = Backlog(self._folder)
         self.spending = Spending(self._folder)
 
     def is_on(self) -> bool:
-        return self.config.enabled and not (self._folder / "off").exists()
+        return self.config.enabled and not self._off.exists()
 
     def switch(self, on: bool) -> None:
         """Switching on also gives failed extractions another chance."""
         with locked(self._folder, "store"):
             if on:
-                (self._folder / "off").unlink(missing_ok=True)
+                self._off.unlink(missing_ok=True)
                 self.backlog.revise(lambda entry: replace(entry, attempts=0, retry_at=0, error=""))
             else:
-                write(self._folder / "off", b"")
+                write(self._off, b"")
 
     async def catch_up(self, ask: Ask, thread_id: str) -> bool:
         """Before `recall`: extract what other threads left queued. False if that is taking too long."""

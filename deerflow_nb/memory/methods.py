@@ -20,6 +20,7 @@ Json = dict[str, Any]
 
 class MemoryMethods(ABC):
     folder: Path
+    person: str
 
     @property
     @abstractmethod
@@ -29,15 +30,15 @@ class MemoryMethods(ABC):
     def memory(self) -> "Memory":
         from deerflow_nb.memory.keeper import Memory
 
-        return Memory(data_home(), self.config.settings.memory, self._forget_in_logs)
+        return Memory(data_home(), self.config.settings.memory, self._forget_in_logs, self.person)
 
     def _forget_in_logs(self, texts: Sequence[str] | None) -> None:  # noqa: B027
         """Runs keep what they recalled, and that must go too."""
 
     @property
+    @abstractmethod
     def memory_project(self) -> str:
         """The project whose facts this client sees, beside the user's own."""
-        return str(self.folder)
 
     def get_memory(self) -> Json:
         from deerflow_nb.memory.exchange import exported

@@ -29,7 +29,7 @@ class Attachment:
 def gather(patterns: Iterable[str], prompt: str, folder: Path) -> list[Attachment]:
     found: dict[Path, str] = {}
     for pattern in patterns:
-        for path, name in islice(_expand(pattern, folder), MAX_FILES + 1):
+        for path, name in islice(expand(pattern, folder), MAX_FILES + 1):
             found.setdefault(path, name)
     for path in _named_in(prompt, folder):
         found.setdefault(path, path.name)
@@ -70,7 +70,7 @@ def _still_there(patterns: Sequence[str], prompt: str, folder: Path) -> list[Att
     present = []
     for pattern in patterns:
         with suppress(UsageError, OSError):
-            next(_expand(pattern, folder))
+            next(expand(pattern, folder))
             present.append(pattern)
     try:
         return gather(present, prompt, folder)
@@ -78,7 +78,7 @@ def _still_there(patterns: Sequence[str], prompt: str, folder: Path) -> list[Att
         return []
 
 
-def _expand(pattern: str, folder: Path) -> Iterator[tuple[Path, str]]:
+def expand(pattern: str, folder: Path) -> Iterator[tuple[Path, str]]:
     path = folder / Path(pattern).expanduser()
     if path.is_file():
         yield path, path.name

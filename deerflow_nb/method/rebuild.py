@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from deerflow_nb.config.settings import SandboxConfig
+from deerflow_nb.config.sandbox import SandboxConfig
 from deerflow_nb.errors import SandboxError, TransferError, UsageError
 from deerflow_nb.method.inputs import Inputs
 from deerflow_nb.method.script import Cell, script_of, usual_imports

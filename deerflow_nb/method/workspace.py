@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import BaseFileLock
 
 from deerflow_nb.config.paths import config_home
-from deerflow_nb.config.settings import SandboxConfig
+from deerflow_nb.config.sandbox import SandboxConfig
 from deerflow_nb.errors import SandboxError
 from deerflow_nb.sandbox.protocol import Sandbox, SandboxSpec
 from deerflow_nb.store.home import Store

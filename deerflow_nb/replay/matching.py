@@ -43,9 +43,9 @@ class Request:
     earlier_files: Mapping[str, Attachment | None]  # of earlier turns, as they are now; None if gone
 
 
-def as_seen_from(folder: str, state: RunState) -> RunState:
+def as_seen_from(scope: str, state: RunState) -> RunState:
     """What was recalled in one project is not passed on in another."""
-    if state.start.folder == folder:
+    if state.start.memory_scope == scope:
         return state
     return RunState.fold(state.id, map(ev.without_memory, state.events))
 
@@ -95,10 +95,12 @@ def _candidates(store: Store, request: Request) -> list[tuple[str, ev.RunStarted
         )
 
     def is_usable(run_id: str, other: ev.RunStarted) -> bool:
+        if other.person != start.person:
+            return False
         if other.thread == SHARED_THREAD:
             return run_id in shared
         # An answer may repeat what was recalled for it, which belongs to its own project.
-        recalled = None if other.folder == start.folder else store.logs.load(run_id).recalled
+        recalled = None if other.memory_scope == start.memory_scope else store.logs.load(run_id).recalled
         return not (recalled and recalled.lines)
 
     return sorted((item for item in starts if is_usable(*item)), key=distance)
@@ -112,6 +114,9 @@ def _changed_request(recorded: ev.RunStarted, request: Request) -> str:
             return f"{flag} changed"
     if start.goal and recorded.goal != start.goal:
         return "the goal changed"
+    # A colleague need not have the author's project.
+    if (recorded.folder or start.instructions) and recorded.instructions != start.instructions:
+        return "the project's instructions changed"
     # A turn that was still going in the background was no part of the recording's conversation.
     ended = tuple(
         turn.id
@@ -148,6 +153,10 @@ def _changed_data(store: Store, state: RunState, request: Request) -> str:
     inputs = request.inputs
     if change := _changed_file(state, request):
         return change
+    searched = any(step.call.name == "search_sources" for step in state.steps.values())
+    used_shelf = searched or any(url.startswith("shelf/") for url in state.sources)
+    if used_shelf and state.start.folder and state.start.shelf != request.start.shelf:
+        return "the project's shelf changed"
     for loaded in state.skills:
         skill = request.skills().skills.get(loaded.name)
         if skill is None and not state.start.folder:  # a colleague need not have the author's skills

@@ -56,7 +56,8 @@ def _shareable(state: RunState) -> Iterator[ev.Event]:
     for event in state.events:
         if isinstance(event, ev.RunStarted):
             options = replace(event.options, files=(), budget=None)
-            yield replace(event, thread=SHARED_THREAD, folder="", model="", options=options)
+            private = dict.fromkeys(("folder", "model", "project", "scope", "person", "origin"), "")
+            yield replace(event, thread=SHARED_THREAD, options=options, **private)
         elif isinstance(event, ev.Replied):
             yield replace(
                 event, model="", echo={}, calls=tuple(replace(call, echo={}) for call in event.calls)

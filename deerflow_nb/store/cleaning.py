@@ -25,6 +25,7 @@ def clean(store: Store, older_than_days: float | None) -> int:
         store.trim_copies(0)
     bodies = store.database.execute("SELECT body FROM events")
     used = {digest for (body,) in bodies for digest in re.findall(r'"([0-9a-f]{32})"', body)}
+    used |= {blob for (blob,) in store.database.execute("SELECT blob FROM documents")}
     for path in store.blobs.folder.iterdir():
         if path.name not in used and not (busy and time.time() - path.stat().st_mtime < RECENT_SECONDS):
             path.unlink(missing_ok=True)

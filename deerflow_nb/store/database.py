@@ -11,25 +11,14 @@ from filelock import FileLock
 
 from deerflow_nb.errors import StoreError
 
-# Entry N takes a store from version N to N + 1. Released entries never change; add to the end.
-MIGRATIONS: tuple[tuple[str, ...], ...] = (
-    (
-        """CREATE TABLE threads (
-            id TEXT PRIMARY KEY, title TEXT NOT NULL, folder TEXT NOT NULL, notebook TEXT NOT NULL,
-            goal TEXT NOT NULL DEFAULT '', created REAL NOT NULL, updated REAL NOT NULL)""",
-        """CREATE TABLE turns (
-            thread TEXT NOT NULL, position INTEGER NOT NULL, cell TEXT NOT NULL, run TEXT NOT NULL,
-            at REAL NOT NULL, PRIMARY KEY (thread, position))""",
-        """CREATE TABLE runs (
-            id TEXT PRIMARY KEY, thread TEXT NOT NULL, question TEXT NOT NULL, status TEXT NOT NULL,
-            started REAL NOT NULL)""",
-        "CREATE INDEX runs_by_question ON runs (question)",
-        "CREATE INDEX runs_by_thread ON runs (thread)",
-        """CREATE TABLE events (
-            run TEXT NOT NULL, seq INTEGER NOT NULL, body TEXT NOT NULL, PRIMARY KEY (run, seq))""",
-        "CREATE TABLE exports (path TEXT PRIMARY KEY, digest TEXT NOT NULL, owner TEXT NOT NULL)",
-    ),
-)
+# The files in schema/N take a store from version N - 1 to N. Released ones never change: add a folder.
+SCHEMA = Path(__file__).parent / "schema"
+VERSION = max(int(folder.name) for folder in SCHEMA.iterdir())
+
+
+def migration(version: int) -> list[str]:
+    scripts = (path.read_text("utf-8") for path in sorted((SCHEMA / str(version)).glob("*.sql")))
+    return [statement for script in scripts for statement in script.split(";\n") if statement.strip()]
 
 
 class Database:
@@ -51,11 +40,11 @@ class Database:
 
     def _migrate(self) -> None:
         [(version,)] = self.execute("PRAGMA user_version")
-        if version > len(MIGRATIONS):
+        if version > VERSION:
             raise StoreError(f"{self._path} was written by a newer deerflow-nb. Upgrade to open it.")
-        for number, statements in enumerate(MIGRATIONS[version:], version + 1):
+        for number in range(version + 1, VERSION + 1):
             with self.transaction():
-                for statement in (*statements, f"PRAGMA user_version = {number}"):
+                for statement in (*migration(number), f"PRAGMA user_version = {number}"):
                     self.execute(statement)
 
     @contextmanager

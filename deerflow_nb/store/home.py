@@ -9,8 +9,10 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from deerflow_nb.errors import StoreError
 from deerflow_nb.store.blobs import Blobs, trim
+from deerflow_nb.store.commands import Commands
 from deerflow_nb.store.database import Database
 from deerflow_nb.store.logs import Logs
+from deerflow_nb.store.projects import Projects
 from deerflow_nb.store.threads import Threads, new_id
 
 
@@ -24,6 +26,8 @@ class Store:
         self.database = Database(home / "deerflow.sqlite")
         self.logs = Logs(self.database)
         self.threads = Threads(self.database)
+        self.commands = Commands(self.database)
+        self.projects = Projects(self.database)
         self.blobs = Blobs(home / "blobs")  # what runs made
         self.inputs = Blobs(home / "inputs")  # copies of the user's variables, which may be unpickled
         self.uploads = Blobs(home / "uploads")  # copies of attached files, which never may
@@ -61,10 +65,10 @@ class Store:
             claim.release()
         return claim is None
 
-    def claim(self, name: str) -> BaseFileLock | None:
+    def claim(self, name: str, wait_seconds: float = 0) -> BaseFileLock | None:
         """Hold a name against all other holders until released. A killed process lets go."""
         path = self.home / "locks" / xxhash.xxh3_64_hexdigest(name.encode())
-        lock = FileLock(path, blocking=False, thread_local=False, mode=0o600)
+        lock = FileLock(path, timeout=wait_seconds, thread_local=False, mode=0o600)
         try:
             lock.acquire()
         except Timeout:

@@ -18,6 +18,7 @@ class Thread(NamedTuple):
     goal: str
     created: float
     updated: float
+    archived: int
 
 
 class Turn(NamedTuple):
@@ -38,7 +39,7 @@ class Threads:
     def ensure(self, thread_id: str, folder: str, notebook: str = "") -> None:
         now = time.time()
         self._db.execute(
-            "INSERT INTO threads VALUES (?, '', ?, ?, '', ?, ?) ON CONFLICT DO NOTHING",
+            "INSERT INTO threads VALUES (?, '', ?, ?, '', ?, ?, 0) ON CONFLICT DO NOTHING",
             (thread_id, folder, notebook, now, now),
         )
 
@@ -116,7 +117,7 @@ class Threads:
                 "INSERT INTO turns VALUES (?, ?, ?, ?, ?)", (thread_id, position, cell, run_id, now)
             )
             self._db.execute(
-                "UPDATE threads SET updated = ?, title = coalesce(nullif(title, ''), ?) WHERE id = ?",
+                "UPDATE threads SET archived = 0, updated = ?, title = coalesce(nullif(title, ''), ?) WHERE id = ?",
                 (now, title, thread_id),
             )
 

@@ -15,7 +15,7 @@ from files.reading import call_in
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
-from deerflow_nb.config.settings import SandboxConfig
+from deerflow_nb.config.sandbox import SandboxConfig
 from deerflow_nb.errors import SandboxError, UsageError
 from deerflow_nb.files import documents, opening
 from deerflow_nb.files.documents import extract

@@ -8,7 +8,7 @@ import time
 import psutil
 import pytest
 
-from deerflow_nb.config.settings import SandboxConfig
+from deerflow_nb.config.sandbox import SandboxConfig
 from deerflow_nb.outputs import Displayed, Printed
 from deerflow_nb.sandbox.protocol import SandboxSpec
 from deerflow_nb.sandbox.start import start_sandbox

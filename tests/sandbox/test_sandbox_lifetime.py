@@ -10,7 +10,7 @@ import venv
 import psutil
 import pytest
 
-from deerflow_nb.config.settings import SandboxConfig
+from deerflow_nb.config.sandbox import SandboxConfig
 from deerflow_nb.errors import SandboxError
 from deerflow_nb.sandbox.local import bubblewrap, confine, font_cache, landlock, launch
 from deerflow_nb.sandbox.protocol import SandboxSpec

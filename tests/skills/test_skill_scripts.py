@@ -7,7 +7,7 @@ import pytest
 from pptx import Presentation
 
 from deerflow_nb import background
-from deerflow_nb.config.settings import SandboxConfig
+from deerflow_nb.config.sandbox import SandboxConfig
 from deerflow_nb.sandbox.protocol import SandboxSpec
 from deerflow_nb.sandbox.start import start_sandbox
 from deerflow_nb.skills.catalogue import load_catalogue

@@ -5,7 +5,7 @@ import zlib
 from contextlib import suppress
 
 from deerflow_nb import events as ev
-from deerflow_nb.agent import reading, sources
+from deerflow_nb.agent import reading, sources, standing
 from deerflow_nb.agent.context import RunContext, prompt
 from deerflow_nb.agent.tools.base import Job, Refused
 from deerflow_nb.errors import DeerFlowError
@@ -59,11 +59,10 @@ async def web_fetch(job: Job, url: str, question: str = "", part: int = 1) -> st
 
 async def search_sources(job: Job, query: str, part: int = 1) -> str:
     """Find passages in attached documents and fetched pages."""
-    run, room = job.agent.run, sources.room(job.agent)
-    if not sources.stored(run):
+    run = job.agent.run
+    if not (sources.stored(run) or run.state.start.shelf):
         raise Refused("No document is attached, and no page has been fetched.")
-    found = await asyncio.to_thread(lambda: passages.search_sources(sources.texts(run), query, room, part))
-    return sources.as_data("Passages", found)
+    return await standing.search(job.agent, query, part)
 
 
 async def _consent(job: Job, what: str) -> None:

@@ -7,7 +7,7 @@ import socket
 import sys
 from pathlib import Path
 
-from deerflow_nb.config.settings import SandboxConfig
+from deerflow_nb.config.sandbox import SandboxConfig
 from deerflow_nb.errors import SandboxError
 from deerflow_nb.sandbox import shipping
 from deerflow_nb.sandbox.local import bubblewrap, font_cache, landlock, seatbelt, seccomp

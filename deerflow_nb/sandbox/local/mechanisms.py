@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 
-from deerflow_nb.config.settings import SandboxConfig
+from deerflow_nb.config.sandbox import SandboxConfig
 from deerflow_nb.errors import SandboxError
 from deerflow_nb.sandbox.local import bubblewrap, landlock, seatbelt
 

@@ -31,7 +31,7 @@ _IMPORTED_LATE = (
     "anyio._backends._asyncio",
     "langchain_core.tracers.context",
     "deerflow_nb.agent.reuse",
-    "deerflow_nb.launch",
+    "deerflow_nb.door.launch",
     "deerflow_nb.memory.stripping",
     "deerflow_nb.citations.numbers",
 )

@@ -13,7 +13,7 @@ from deerflow_nb import events as ev
 from deerflow_nb.config.load import Config
 from deerflow_nb.config.models import default_name
 from deerflow_nb.config.settings import ModelConfig
-from deerflow_nb.deerflow_events import Json, StreamEvent, Translator, token_counts
+from deerflow_nb.door.deerflow_events import Json, StreamEvent, Translator, token_counts
 from deerflow_nb.errors import RunFailedError, UsageError
 from deerflow_nb.run import Run
 from deerflow_nb.store.home import Store

@@ -9,6 +9,7 @@ from deerflow_nb.agent.context import RunContext
 from deerflow_nb.agent.runner import Work, execute
 from deerflow_nb.agent.team import Team
 from deerflow_nb.config.load import Config
+from deerflow_nb.door import control
 from deerflow_nb.errors import DeerFlowError, UsageError
 from deerflow_nb.run import Run
 from deerflow_nb.store.logs import RunLog
@@ -26,12 +27,14 @@ def launch(
     resumed: ev.RunResumed | None = None,
 ) -> None:
     store = run._client.store
-    if not (claim := store.claim(f"run {run.id}")):
+    # Whoever asks whether a run is live holds its claim for a moment.
+    if not (claim := store.claim(f"run {run.id}", wait_seconds=0.5)):
         raise UsageError(
             f"Run {run.id} is still going, here or in another kernel. Wait for it, or stop it there."
         )
     was_limited = log.state.status == "limit"
     if resumed:
+        store.commands.take([run.id])  # they were meant for the process that ended
         log.emit(resumed)
     run.attended, run.unisolated = attended, config.settings.sandbox.backend == "unsafe-host"
     context = RunContext(config, store, log, run.history, run._inputs, team, attended, was_limited)
@@ -65,6 +68,7 @@ def launch(
     def begin() -> None:
         _active.add(task := asyncio.ensure_future(supervise()))
         run._respond = context.respond
+        control.listen(store, run)
         # Scheduled, so that the task has started and can record its own end.
         run._stop = lambda: task.cancelling() or task.get_loop().call_soon(task.cancel)
 

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from deerflow_nb import events as ev
 from deerflow_nb.config.models import resolve
+from deerflow_nb.config.sandbox import SandboxConfig
 from deerflow_nb.config.secrets import Secrets
-from deerflow_nb.config.settings import SandboxConfig
 from deerflow_nb.errors import ConfigError, SandboxError, UsageError
 from deerflow_nb.method.attachments import as_they_are_now, gather
 from deerflow_nb.method.inputs import Inputs
@@ -22,6 +22,7 @@ from deerflow_nb.replay.order import keep_order, turns_around
 from deerflow_nb.run import Run
 from deerflow_nb.state import RunState
 from deerflow_nb.store.home import Store
+from deerflow_nb.store.projects import fingerprint
 from deerflow_nb.store.threads import new_id
 
 if TYPE_CHECKING:
@@ -53,6 +54,9 @@ class Question:
     reuse_code: bool = False
     attended: bool = False  # the caller will answer questions, with `Run.respond`
     watch: Callable[[ev.Event], None] | None = None  # called on the run's own thread: keep it quick
+    origin: str = ""  # the surface that asks, for the list of runs
+    folder_files: bool = True  # attach the files that the prompt names by path. Off for other people's text
+    cwd: Path | None = None  # where relative paths start; by default this process's folder
     # For notebooks:
     namespace: Mapping[str, Any] | None = None  # its data is on offer without being named in `inputs`
     cell: str = ""  # asking again from the same cell replaces that turn
@@ -126,7 +130,7 @@ def ask(client: "DeerFlowClient", question: Question) -> Run:
     # Replay is quick because it needs none of these.
     from deerflow_nb.agent.reuse import reuse_code
     from deerflow_nb.agent.runner import answer_question
-    from deerflow_nb.launch import launch
+    from deerflow_nb.door.launch import launch
     from deerflow_nb.method.rebuild import require_isolation
     from deerflow_nb.skills.finding import picked_skill
 
@@ -194,15 +198,15 @@ def _request(client: "DeerFlowClient", question: Question, secrets: Secrets) -> 
         for read in (read for state in reversed(history) for read in state.inputs.values()):
             if read.name not in inputs.values:
                 inputs.inherit(read)
-    folder = Path.cwd().resolve()
-    attachments = gather([*options.files, *client.uploads(thread_id)], question.prompt, folder)
-    earlier = as_they_are_now(history, folder, str(client.folder))
+    folder, named = (question.cwd or Path.cwd()).resolve(), question.prompt * question.folder_files
+    attachments = gather([*options.files, *client.uploads(thread_id)], named, folder)
+    earlier = as_they_are_now(history, folder, str(client.folder)) if question.folder_files else {}
     seen = {name: file.digest for state in history for name, file in state.user_files.items()}
     own = {file.name for file in attachments}
     attachments += [
         file for name, file in earlier.items() if file and name not in own and file.digest != seen[name]
     ]
-    thread = store.threads.get(thread_id)
+    thread, project = store.threads.get(thread_id), client.project
     start = ev.RunStarted(
         thread_id,
         secrets.hide(question.prompt),
@@ -210,6 +214,12 @@ def _request(client: "DeerFlowClient", question: Question, secrets: Secrets) -> 
         tuple(state.id for state in history),
         folder=str(client.folder),
         goal=thread.goal if thread else "",
+        project=project.id,
+        scope=project.scope * (project.scope != str(client.folder)),
+        instructions=project.instructions,
+        shelf=fingerprint(store.projects.documents(project.id)),
+        person=client.person,
+        origin=question.origin,
     )
     _, turn, below = turns_around(store, thread_id, question.cell)
     previous, later = turn.run if turn else None, [other.run for other in below]
@@ -220,7 +230,7 @@ def resume(
     client: "DeerFlowClient", run_id: str, namespace: Mapping[str, Any], budget: str | None, attended: bool
 ) -> Run:
     from deerflow_nb.agent.runner import answer_question
-    from deerflow_nb.launch import launch
+    from deerflow_nb.door.launch import launch
 
     config, store = client.config, client.store
     config.require_approval()

@@ -1,0 +1,1 @@
+"""What the client does, a file to a job."""

@@ -1,0 +1,5 @@
+"""The client's methods for stored threads and runs."""
+
+
+class BrowsingMethods:
+    pass

@@ -1,0 +1,5 @@
+"""The client's methods for schedules."""
+
+
+class ScheduleMethods:
+    pass
