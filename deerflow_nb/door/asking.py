@@ -11,9 +11,8 @@ from msgspec.structs import replace
 
 from deerflow_nb import events as ev
 from deerflow_nb.config.models import resolve
-from deerflow_nb.config.sandbox import SandboxConfig
 from deerflow_nb.config.secrets import Secrets
-from deerflow_nb.errors import ConfigError, SandboxError, UsageError
+from deerflow_nb.errors import ConfigError, UsageError
 from deerflow_nb.method.attachments import as_they_are_now, gather
 from deerflow_nb.method.inputs import Inputs
 from deerflow_nb.options import Budget, Options
@@ -135,7 +134,6 @@ def ask(client: "DeerFlowClient", question: Question) -> Run:
     from deerflow_nb.skills.finding import picked_skill
 
     config.require_approval()
-    _require_backend(config.settings.sandbox)
     require_isolation(config.settings.sandbox, [*request.history, *filter(None, [code])])
     stale = f"Not replayed, because {change}." if change and not code else ""
     try:
@@ -153,13 +151,6 @@ def ask(client: "DeerFlowClient", question: Question) -> Run:
     run.remarks += [ev.Noted(text) for text in (stale, _renewed_files(request, change)) if text]
     launch(run, log, config, team, reuse_code(code) if code else answer_question, question.attended)
     return run
-
-
-def _require_backend(sandbox: SandboxConfig) -> None:
-    if sandbox.backend in ("docker", "kubernetes"):
-        raise SandboxError(
-            f"This version has no {sandbox.backend} sandbox. Set `sandbox: {{backend: auto}}` in deerflow.yaml."
-        )
 
 
 def _renewed_files(request: Request, change: str) -> str:
@@ -234,7 +225,6 @@ def resume(
 
     config, store = client.config, client.store
     config.require_approval()
-    _require_backend(config.settings.sandbox)
     team, log = client.team(config), store.logs.reopen(run_id, Secrets.of(config))
     state, start = log.state, log.state.start
     if state.status == "completed" or not start.model:
