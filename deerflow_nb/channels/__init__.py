@@ -1,0 +1,1 @@
+"""Slack, Telegram and Feishu as ways to ask."""
