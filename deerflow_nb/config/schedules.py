@@ -1,7 +1,9 @@
 """The `schedules` section of the settings."""
 
-from deerflow_nb.config.section import Section
+from deerflow_nb.config.section import Count, Section
 
 
 class SchedulesConfig(Section, frozen=True):
-    pass
+    in_server: bool = True  # the Jupyter server runs them
+    at_once: Count = 2  # for each scheduler
+    pause_after: Count = 3  # failures in a row
