@@ -14,6 +14,8 @@ MEMORY = "memory"  # the reason of a message that holds recalled memory
 
 FileOrigin = Literal["user", "web", "skill", "made"]
 Ending = Literal["completed", "stopped", "limit", "failed"]
+# Skipped: its condition was false, or one before it. Blocked: a node before it failed.
+NodeEnding = Literal["completed", "cached", "skipped", "blocked", "stopped", "failed"]
 
 
 class Value(Struct, frozen=True, omit_defaults=True):
@@ -70,6 +72,20 @@ class Claim(Value, frozen=True):
     reason: str = ""  # why it is not supported
 
 
+class NodeShape(Value, frozen=True):
+    name: str
+    after: tuple[str, ...] = ()  # the nodes that it takes values from
+    over: str = ""  # the list that it is mapped over
+    conditional: bool = False
+
+
+class Logged(Value, frozen=True):
+    """A value that went into a node or came out."""
+
+    plain: Any = None  # the value itself; with `blob`, a preview
+    blob: str = ""
+
+
 class Base(Struct, frozen=True, kw_only=True, omit_defaults=True, tag=True):
     at: float = field(default_factory=time.time)
     agent: str = LEAD
@@ -89,6 +105,12 @@ class RunStarted(Base, frozen=True):
     shelf: str = ""  # a fingerprint of the project's documents; empty if it has none
     person: str = ""  # whose memory it uses, if not the store's owner's
     origin: str = ""  # the surface that began it, if not a notebook or a program
+    nodes: tuple[NodeShape, ...] = ()  # a workflow's
+    parent: str = ""  # the workflow run whose node began this one
+
+    @property
+    def resumable(self) -> bool:
+        return bool(self.model) and not (self.nodes or self.parent)
 
     @property
     def memory_scope(self) -> str:
@@ -108,6 +130,7 @@ class AgentQueued(Base, frozen=True):
     label: str
     call: str = ""  # the `task` call behind it; empty for the product's own helpers
     inherits: int = 0  # how many of the lead's messages it starts with
+    under: str = ""  # the node or agent that one of those helpers works for
 
 
 class AgentStarted(Base, frozen=True):
@@ -119,6 +142,41 @@ class AgentFinished(Base, frozen=True):
     status: Ending
     result: str
     timed_out: bool = False
+
+
+class NodeStarted(Base, frozen=True):
+    """A workflow's node, or one item of a mapped node."""
+
+    id: str
+    name: str
+    inputs: dict[str, Logged] = {}
+    parent: str = ""  # of an item: its node
+    item: int = 0
+    items: int | None = None  # of a mapped node: how many
+    after: tuple[str, ...] = ()
+    code: str = ""
+
+
+class NodeFinished(Base, frozen=True):
+    id: str
+    status: NodeEnding
+    outputs: dict[str, Logged] = {}
+    error: str = ""
+    retries: int = 0
+    cache: str = ""  # blob
+
+
+class ChildStarted(Base, frozen=True):
+    """A node began a run that has a log of its own."""
+
+    node: str
+    run: str
+    replayed: bool = False
+
+
+class ChildSpent(Base, frozen=True):
+    usage: Usage
+    turns: int = 0
 
 
 class Told(Base, frozen=True):
@@ -314,6 +372,10 @@ Event = (
     | AgentQueued
     | AgentStarted
     | AgentFinished
+    | NodeStarted
+    | NodeFinished
+    | ChildStarted
+    | ChildSpent
     | Told
     | Requested
     | RequestFailed

@@ -65,6 +65,7 @@ class Agent:
     label: str = ""
     call: str = ""
     inherits: int = 0
+    under: str = ""
     status: Literal["queued", "running"] | ev.Ending = "running"
     started: float | None = None
     ended: float | None = None
@@ -83,6 +84,14 @@ class Agent:
         return len(self.told(reason, since))
 
 
+@dataclass(slots=True)
+class NodeRun:
+    start: ev.NodeStarted
+    end: ev.NodeFinished | None = None
+    items_ended: int = 0
+    items_failed: int = 0
+
+
 @dataclass
 class RunState:
     id: str
@@ -91,6 +100,8 @@ class RunState:
     events: list[ev.Event] = field(default_factory=list)
     agents: dict[str, Agent] = field(default_factory=lambda: {LEAD: Agent(LEAD)})
     steps: dict[str, Step] = field(default_factory=dict)
+    nodes: dict[str, NodeRun] = field(default_factory=dict)  # by id, items included
+    stages: dict[tuple[str, str], NodeRun] = field(default_factory=dict)  # by agent and name, without items
     todos: tuple[ev.Todo, ...] = ()
     questions: dict[str, ev.Asked] = field(default_factory=dict)  # those still open
     inputs: dict[str, ev.InputRead] = field(default_factory=dict)
@@ -177,7 +188,7 @@ class RunState:
             self.events.append(event)
         if isinstance(event, ev.AgentQueued):
             self.agents[event.agent] = Agent(
-                event.agent, event.kind, event.label, event.call, event.inherits, "queued"
+                event.agent, event.kind, event.label, event.call, event.inherits, event.under, "queued"
             )
         self._apply_to_agent(event, self.agents[event.agent])
         self._apply_to_run(event)
@@ -197,9 +208,7 @@ class RunState:
                 step.live_text = (step.live_text + event.text)[-LIVE_TEXT_CHARS:]
             case ev.Replied() | ev.RequestFailed():
                 agent.draft = ""
-                agent.usage += event.usage
-                self.usage += event.usage
-                self.known_cost += event.usage.cost or 0
+                self._spend(agent, event.usage)
                 if isinstance(event, ev.Replied):
                     agent.last_reply = event
                     agent.turns += 1
@@ -211,6 +220,16 @@ class RunState:
                 agent.step = self.steps[call.id] = Step(number, agent.id, call, event.at, thought)
             case ev.StepFinished():
                 self.steps[event.call].end = event
+            case ev.ChildSpent():
+                self._spend(agent, event.usage)
+                self.turns += event.turns
+
+    def _spend(self, agent: Agent, usage: ev.Usage) -> None:
+        agent.usage += usage
+        self.usage += usage
+        self.known_cost += usage.cost or 0
+        if node := self.nodes.get(agent.under):
+            self.agents[node.start.agent].usage += usage
 
     def _apply_to_run(self, event: ev.Event) -> None:
         match event:
@@ -250,6 +269,15 @@ class RunState:
                 self.reused = event.run
             case ev.Noted():
                 self.notes.append(event)
+            case ev.NodeStarted():
+                self.nodes[event.id] = NodeRun(event)
+                if not event.parent:
+                    self.stages[event.agent, event.name] = self.nodes[event.id]
+            case ev.NodeFinished():
+                self.nodes[event.id].end = event
+                if whole := self.nodes.get(self.nodes[event.id].start.parent):
+                    whole.items_ended += event.status != "stopped"
+                    whole.items_failed += event.status == "failed"
             case ev.RunResumed():
                 self.end, self.questions, self.resumed = None, {}, event.at
                 for agent in self.subagents:

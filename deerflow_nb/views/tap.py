@@ -5,6 +5,7 @@ widgets off the stream as they arrive, and passes on the rest. It is ipykernel's
 it lives only here, is feature-detected, and is in place only while a card is live.
 """
 
+import functools
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -74,3 +75,9 @@ class Tap:
         self._kernel.session.send(
             self._kernel.iopub_socket, "status", {"execution_state": state}, parent=parent
         )
+
+
+@functools.cache
+def tap_of(kernel: Any) -> Tap:
+    """Two on one stream would undo each other."""
+    return Tap(kernel)
