@@ -6,20 +6,30 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from deerflow_nb.client import DeerFlowClient
     from deerflow_nb.door.evaluation import evaluate
-    from deerflow_nb.door.workflows import Workflow, node
+    from deerflow_nb.door.workflows import Workflow, acall_agent, acall_model, call_agent, call_model, node
     from deerflow_nb.errors import DeerFlowError
     from deerflow_nb.files.tables import read_table
     from deerflow_nb.run import Run
 
-__all__ = ["DeerFlowClient", "DeerFlowError", "Run", "Workflow", "evaluate", "node", "read_table"]
-_HOMES = {
+__all__ = [
+    "DeerFlowClient",
+    "DeerFlowError",
+    "Run",
+    "Workflow",
+    "acall_agent",
+    "acall_model",
+    "call_agent",
+    "call_model",
+    "evaluate",
+    "node",
+    "read_table",
+]
+_HOMES = dict.fromkeys(__all__, "door.workflows") | {
     "DeerFlowClient": "client",
     "DeerFlowError": "errors",
     "Run": "run",
-    "read_table": "files.tables",
-    "Workflow": "door.workflows",
-    "node": "door.workflows",
     "evaluate": "door.evaluation",
+    "read_table": "files.tables",
 }
 
 

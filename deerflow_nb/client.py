@@ -16,7 +16,7 @@ from deerflow_nb.door.browsing import BrowsingMethods
 from deerflow_nb.door.deerflow_api import DeerFlowMethods
 from deerflow_nb.door.projects import ProjectMethods
 from deerflow_nb.door.scheduling import ScheduleMethods
-from deerflow_nb.errors import DeerFlowError, UsageError
+from deerflow_nb.errors import UsageError
 from deerflow_nb.mcp.methods import McpMethods
 from deerflow_nb.memory.methods import MemoryMethods
 from deerflow_nb.replay.matching import as_seen_from
@@ -123,24 +123,24 @@ class DeerFlowClient(
     ) -> Run:
         return background.wait_for(self.arun(prompt, inputs, outputs, files, thread_id, **options))
 
-    def batch(self, prompts: Iterable[str], **options: Any) -> list[Run]:
-        """One Run for each prompt, in order, each in a thread of its own. A failure stays in its Run."""
-        if isinstance(prompts, str) or "thread_id" in options:
-            raise UsageError("batch takes a list of prompts, and gives each a thread of its own.")
-        options.setdefault("memory", False)
-        slots = asyncio.Semaphore(self.config.settings.subagents.width)
+    def batch(
+        self,
+        prompts: Iterable[str | Mapping[str, Any]],
+        *,
+        resume: bool | None = None,
+        total_budget: str | None = None,
+        concurrency: int | None = None,
+        progress: bool | None = None,
+        **options: Any,
+    ) -> list[Run]:
+        """One Run for each prompt, in order. A failure stays in its Run. A batch that was cut short goes on."""
+        from deerflow_nb.door.batches import Batch
+        from deerflow_nb.door.fleet import Fleet
 
-        async def one(prompt: str) -> Run:
-            async with slots:
-                try:
-                    return await self.arun(prompt, **options)
-                except DeerFlowError as error:
-                    return upkeep.refused(self, prompt, error)
-
-        async def every(listed: list[str]) -> list[Run]:
-            return await asyncio.gather(*map(one, listed))
-
-        return background.wait_for(every(list(prompts)))
+        fleet = Fleet(self.config.settings, total_budget, concurrency)
+        with Batch(self, prompts, fleet, options) as batch:
+            batch.take_up(resume)
+            return fleet.run(len(batch.rows), batch.run, progress)
 
     def resume(
         self,

@@ -1,5 +1,6 @@
 """`%load_ext deerflow_nb`. It returns at once: the slow imports and the sandbox start on another thread."""
 
+import re
 import threading
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,7 @@ def load(shell: Any) -> None:
     shell.register_magic_function(magics.cell, "cell", "deerflow")
     shell.register_magic_function(magics.line, "line", "deerflow")
     shell.events.register("pre_run_cell", magics.note_cell)
+    shell.Completer.custom_matchers.append(magics.complete)
     warming = threading.Timer(WARM_AFTER_SECONDS, lambda: magics.notebook.warm())
     warming.daemon = True
     warming.start()
@@ -24,6 +26,12 @@ def load(shell: Any) -> None:
 def _literal(function: Any) -> Any:
     """IPython would otherwise expand {braces} and $names in the options."""
     function._ipython_magic_no_var_expand = True
+    return function
+
+
+def _matcher(function: Any) -> Any:
+    """What IPython's `context_matcher` does, without importing its completer."""
+    vars(function).update(matcher_api_version=2, matcher_priority=100, matcher_identifier="deerflow")
     return function
 
 
@@ -45,6 +53,20 @@ class _Magics:
 
     def note_cell(self, info: Any) -> None:
         self._place.note_cell(info.raw_cell or "")
+
+    @_matcher
+    def complete(self, context: Any) -> dict[str, Any]:
+        lines = [*context.full_text.split("\n")[: context.cursor_line], context.text_until_cursor]
+        before = "\n".join(lines).removesuffix(context.token)
+        if not re.search(r"\A\s*%%deerflow\s|^\s*%deerflow .*\Z", before, re.MULTILINE):
+            return {"completions": []}
+        from IPython.core.completer import SimpleCompletion
+
+        from .completion import offers
+
+        found = offers(self.notebook, before, context.token)
+        completions = [SimpleCompletion(text, type=kind) for text, kind in (found or {}).items()]
+        return {"completions": completions, "suppress": found is not None}
 
     @_literal
     def cell(self, line: str, body: str) -> None:

@@ -48,7 +48,7 @@ async def consult(agent: AgentContext, role: str, instructions: str, text: str) 
         agent, id=helper_id, models=models, instructions=instructions, tools={}, compacts=False
     )
     if not known:
-        run.emit(ev.AgentQueued(role, role, agent=helper_id))
+        run.emit(ev.AgentQueued(role, role, under=agent.id, agent=helper_id))
     if not helper.state.messages:
         helper.tell(text, "prompt")
     return (await next_reply(helper)).text

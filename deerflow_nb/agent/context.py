@@ -55,6 +55,7 @@ class RunContext:
     team: "Team"
     attended: bool  # someone can answer questions
     may_go_on: bool = False  # resuming a run that met a limit is the answer to "go on?"
+    within: "RunContext | None" = None  # the workflow that pays for this run
     call_ids: set[str] = field(default_factory=set)
     reserved: ev.Usage = field(default_factory=ev.Usage)  # by requests in flight
     in_flight: int = 0

@@ -1,7 +1,7 @@
 """Budgets and default limits, over the lead and all its sub-agents together."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 
 from deerflow_nb import events as ev
 from deerflow_nb.agent.context import AgentContext, RunContext, RunEnded, prompt
@@ -40,16 +40,23 @@ async def admitted(agent: AgentContext, model: ChatModel, tokens: int) -> AsyncI
     if run.state.end:  # compacting by hand is no part of the run that it is logged in
         yield
         return
-    require_price(model, run.options.budget)
     check_turns(agent.state.turns, agent.max_turns)
-    request = ev.Usage(tokens, cost=_input_cost(agent, model, tokens))
+    async with _reserved(run, model, ev.Usage(tokens, cost=_input_cost(agent, model, tokens))):
+        yield
+
+
+@asynccontextmanager
+async def _reserved(run: RunContext, model: ChatModel, request: ev.Usage) -> AsyncIterator[None]:
+    """In this run, and in the workflow that it is a part of."""
+    require_price(model, run.options.budget)
     await make_room(run, request)
     run.reserved += request
     run.in_flight += 1
     try:
-        yield
+        async with _reserved(run.within, model, request) if run.within else nullcontext():
+            yield
     finally:
-        run.reserved += ev.Usage(-tokens, cost=-(request.cost or 0))
+        run.reserved += ev.Usage(-request.input_tokens, cost=-(request.cost or 0))
         run.in_flight -= 1
 
 
@@ -97,7 +104,7 @@ def lift_warning(agent: AgentContext) -> None:
 
 def _input_cost(agent: AgentContext, model: ChatModel, tokens: int) -> float:
     run, last = agent.run, agent.state.last_reply
-    if not (run.state.turns or run.options.budget or tokens > SMALL_REQUEST):
+    if not (run.state.turns or run.options.budget or run.within or tokens > SMALL_REQUEST):
         return 0.0  # no need to keep the first request waiting for the price library
     cached = min(tokens, last.usage.cached_tokens) if last else 0
     return model.cost(ev.Usage(tokens, cached_tokens=cached)) or 0.0

@@ -31,7 +31,7 @@ async def extract_with(config: ModelConfig, system: str, text: str) -> tuple[str
     return reply.text, reply.usage
 
 
-async def recall(lead: AgentContext) -> list[ev.Event]:
+async def recall(lead: AgentContext, about: str = "") -> list[ev.Event]:
     """Events to put before the question. A fault in memory never costs the answer."""
     run, start = lead.run, lead.run.state.start
     earlier = conversation(run.state, run.history, ev.LEAD)
@@ -40,7 +40,7 @@ async def recall(lead: AgentContext) -> list[ev.Event]:
             return [ev.Told("", MEMORY_OFF)] if any(map(is_recall, earlier)) else []
         await memory.catch_up(extract_with, start.thread)
         found, upkeep = await asyncio.to_thread(
-            lambda: (memory.recall(start.prompt, start.memory_scope), memory.take_usage())
+            lambda: (memory.recall(about or start.prompt, start.memory_scope), memory.take_usage())
         )
     except DeerFlowError as error:
         run.warn(f"Memory was not used. {error}")

@@ -101,7 +101,9 @@ async def answer_question(lead: AgentContext) -> str:
     lead.models = await run.models_for(ev.LEAD)
     await require_prices(lead)
     await asyncio.to_thread(load_agent)
-    lead.interpreter.prepare()  # only now: in a new process it would slow the imports, and the first request
+    # Only now: in a new process it would slow the imports. Hundreds of plain prompts need no sandbox each.
+    if run.inputs.values or run.state.start.origin not in ("batch", "evaluation"):
+        lead.interpreter.prepare()
     from deerflow_nb.agent import delegation, graph
 
     await _equip(run)

@@ -73,6 +73,7 @@ class LimitsConfig(Section, frozen=True):
 
     turns: Count = 500
     usd: Positive = 5.0
+    batch_usd: Positive = 25.0  # over all the runs of a batch or an evaluation
     unpriced_tokens: Count = 5_000_000
     revisions: Count = 2
     goal_rounds: Count = 8

@@ -25,6 +25,7 @@ from deerflow_nb.store.projects import fingerprint
 from deerflow_nb.store.threads import new_id
 
 if TYPE_CHECKING:
+    from deerflow_nb.agent.context import RunContext
     from deerflow_nb.client import DeerFlowClient
 
 MAX_PROMPT_CHARS = 1_000_000
@@ -56,6 +57,7 @@ class Question:
     origin: str = ""  # the surface that asks, for the list of runs
     folder_files: bool = True  # attach the files that the prompt names by path. Off for other people's text
     cwd: Path | None = None  # where relative paths start; by default this process's folder
+    within: "RunContext | None" = None  # the workflow whose node asks
     # For notebooks:
     namespace: Mapping[str, Any] | None = None  # its data is on offer without being named in `inputs`
     cell: str = ""  # asking again from the same cell replaces that turn
@@ -149,7 +151,15 @@ def ask(client: "DeerFlowClient", question: Question) -> Run:
     log.watchers += filter(None, [question.watch])
     run = take_turn(log.state, replayed=False)
     run.remarks += [ev.Noted(text) for text in (stale, _renewed_files(request, change)) if text]
-    launch(run, log, config, team, reuse_code(code) if code else answer_question, question.attended)
+    launch(
+        run,
+        log,
+        config,
+        team,
+        reuse_code(code) if code else answer_question,
+        question.attended,
+        within=question.within,
+    )
     return run
 
 
@@ -211,6 +221,7 @@ def _request(client: "DeerFlowClient", question: Question, secrets: Secrets) -> 
         shelf=fingerprint(store.projects.documents(project.id)),
         person=client.person,
         origin=question.origin,
+        parent=question.within.state.id if question.within else "",
     )
     _, turn, below = turns_around(store, thread_id, question.cell)
     previous, later = turn.run if turn else None, [other.run for other in below]
@@ -227,7 +238,7 @@ def resume(
     config.require_approval()
     team, log = client.team(config), store.logs.reopen(run_id, Secrets.of(config))
     state, start = log.state, log.state.start
-    if state.status == "completed" or not start.model:
+    if state.status == "completed" or not start.resumable:
         raise UsageError(f"Run {run_id} has nothing to resume. Run its cell again.")
     history = [client.earlier_turn(turn) for turn in start.history]
     given = {name: namespace[name] for name in start.options.inputs if name in namespace}

@@ -25,6 +25,7 @@ def launch(
     work: Work,
     attended: bool,
     resumed: ev.RunResumed | None = None,
+    within: RunContext | None = None,
 ) -> None:
     store = run._client.store
     # Whoever asks whether a run is live holds its claim for a moment.
@@ -37,7 +38,7 @@ def launch(
         store.commands.take([run.id])  # they were meant for the process that ended
         log.emit(resumed)
     run.attended, run.unisolated = attended, config.settings.sandbox.backend == "unsafe-host"
-    context = RunContext(config, store, log, run.history, run._inputs, team, attended, was_limited)
+    context = RunContext(config, store, log, run.history, run._inputs, team, attended, was_limited, within)
 
     async def supervise() -> None:
         try:

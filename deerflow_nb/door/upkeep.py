@@ -64,13 +64,21 @@ async def warm(client: "DeerFlowClient", thread_id: str) -> None:
             await (await starting).call("deerflow_nb.files.tables:load")
 
 
-def refused(client: "DeerFlowClient", prompt: object, error: DeerFlowError) -> Run:
-    """A failed Run for a request that could not even begin."""
+def refused(client: "DeerFlowClient", prompt: object, reason: str, status: ev.Ending = "failed") -> Run:
+    """The Run of a request that could not even begin."""
     events: list[ev.Event] = [
         ev.RunStarted("", str(prompt), Options()),
-        ev.RunFinished("failed", error=str(error)),
+        ev.RunFinished(status, error=reason),
     ]
     run = Run(client, RunState.fold(new_id(), events), [], Inputs({}, {}, "", client.store.inputs), "")
+    run._finish()
+    return run
+
+
+def stored(client: "DeerFlowClient", run_id: str, inputs: Mapping[str, Any]) -> Run:
+    """A first turn that has ended, with its files delivered again if they are gone."""
+    state = client.store.logs.load(run_id)
+    run = Run(client, state, [], Inputs(inputs, {}, "", client.store.inputs), state.start.thread)
     run._finish()
     return run
 
