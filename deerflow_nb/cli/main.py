@@ -1,65 +1,94 @@
-"""The `deerflow-nb` command."""
+"""The `deerflow-nb` command: a verb, one question, or the workbench."""
 
+import io
+import os
 import sys
-from collections.abc import Callable
-from typing import Any
+import tempfile
+from argparse import Namespace
+from pathlib import Path
 
-from deerflow_nb.cli import verbs
-from deerflow_nb.client import DeerFlowClient
-from deerflow_nb.errors import DeerFlowError, RunFailedError
-from deerflow_nb.run import Run
-from deerflow_nb.store.threads import new_id
-from deerflow_nb.views import text
+from deerflow_nb.cli import arguments, piped, verbs
+from deerflow_nb.cli.arguments import PROGRAM
+from deerflow_nb.cli.parsing import HelpShown
+from deerflow_nb.cli.terminal import EXIT, Terminal
+from deerflow_nb.errors import DeerFlowError, UsageError
 
-
-class Terminal:
-    """Its conversation is the one last used in this folder."""
-
-    name = "notebook"
-
-    def __init__(self) -> None:
-        self.client = DeerFlowClient()
-        self.last_run: Run | None = None
-        self.variables: dict[str, Any] = {}
-        self._thread: str | None = None
-
-    def thread_id(self) -> str:
-        self._thread = (
-            self._thread or self.client.store.threads.latest_in(str(self.client.folder)) or new_id()
-        )
-        return self._thread
-
-    def new_thread(self) -> str:
-        self._thread = new_id()
-        self.client.store.threads.ensure(self._thread, str(self.client.folder))
-        return self._thread
-
-    def adopt_thread(self, thread_id: str) -> None:
-        self._thread = thread_id
-
-    def cell_key(self, prompt: str) -> str:
-        return new_id()
-
-    def perform(self, begin: Callable[[bool], Run], *, bind: str | None = None) -> None:
-        run = self.last_run = begin(sys.stdin.isatty())
-        try:
-            text.follow(run)
-        finally:
-            run.stop()
-            text.show(run)
-        if run.status != "completed":
-            raise RunFailedError(f"The run ended as `{run.status}`.")
-
-    def offer_code(self, code: str) -> None:
-        print(text.printable(code))
+INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 
 
 def main() -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
     try:
-        verbs.dispatch(Terminal(), "deerflow-nb", sys.argv[1:])
-    except DeerFlowError as error:
-        print(text.printable(f"deerflow-nb: {error}"), file=sys.stderr)
-        return 1
+        status = _reported(Terminal(), sys.argv[1:])
+        sys.stdout.flush()
     except KeyboardInterrupt:
-        return 130
-    return 0
+        return INTERRUPTED
+    except BrokenPipeError:
+        for descriptor in (1, 2):  # or Python would complain as it flushes them on the way out
+            os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+        return PIPE_CLOSED
+    return status
+
+
+def _reported(terminal: Terminal, words: list[str]) -> int:
+    try:
+        if words[:1] == ["help"] and (not words[1:] or words[1] in verbs.VERBS):
+            words = [*words[1:2], "--help"]
+        if words and words[0] in verbs.VERBS:
+            _verb(terminal, words)
+        else:
+            terminal.json = "--json" in words  # so that a mistake in the other options is JSON too
+            _question(terminal, arguments.read(words))
+    except HelpShown:
+        return 0
+    except BrokenPipeError:
+        raise
+    except (DeerFlowError, OSError) as error:
+        terminal.complain(error)
+        return EXIT["usage" if isinstance(error, UsageError) else "failed"]
+    return terminal.exit_status
+
+
+def _verb(terminal: Terminal, words: list[str]) -> None:
+    try:
+        arguments.check_verb(words)
+        verbs.dispatch(terminal, PROGRAM, words)
+    except UsageError as error:
+        if len(words) > 2 and not any(word.startswith("-") for word in words):
+            error.args = (f"{error}\nIf that was a question, put all of it in quotes.",)
+        raise
+
+
+def _question(terminal: Terminal, options: Namespace) -> None:
+    if options.version:
+        from importlib.metadata import version
+
+        return print(PROGRAM, version(PROGRAM))
+    terminal.json, terminal.quiet = options.json, options.quiet
+    terminal.choose_thread(options.thread, options.go_on)
+    typing = bool(sys.stdin) and sys.stdin.isatty()
+    waits = "-" in options.file
+    options.file = [name for name in options.file if name != "-"]
+    if options.question is None and typing and not waits:
+        return _workbench(terminal, options)
+    if options.question in (None, "-"):
+        if waits:
+            raise UsageError("With `-f -`, standard input is the file. Give the question too, in quotes.")
+        return terminal.ask(piped.question(patient=options.question == "-"), options)
+    with tempfile.TemporaryDirectory(prefix="deerflow-") as folder:
+        if (waits or not typing) and (path := piped.data(Path(folder), patient=waits)):
+            options.file.append(str(path))
+        terminal.ask(options.question, options)
+
+
+def _workbench(terminal: Terminal, options: Namespace) -> None:
+    if not (terminal.attended and sys.stdout.isatty()):
+        raise UsageError(
+            f'Give a question: {PROGRAM} "QUESTION". The workbench needs a terminal, and no --json.'
+        )
+    from deerflow_nb.cli.screen.workbench import Workbench
+
+    Workbench(terminal, options).run()
+    terminal.exit_status = 0

@@ -26,6 +26,7 @@ class Joined(argparse.Action):
 
 class Parser(argparse.ArgumentParser):
     def __init__(self, prog: str, description: str = "", **others: Any) -> None:
+        prog = prog.replace("/ ", "/")  # in the workbench, the program's name is a slash
         super().__init__(prog, description=description, allow_abbrev=False, **others)
 
     def read(self, words: Sequence[str]) -> argparse.Namespace:
@@ -35,7 +36,8 @@ class Parser(argparse.ArgumentParser):
         if not unknown[0].startswith("-"):
             raise UsageError(f"`{unknown[0]}` is not an option of {self.prog}. {self.description}")
         near = difflib.get_close_matches(unknown[0], list(self._option_string_actions), 1)
-        fix = f"Did you mean `{near[0]}`?" if near else "`%deerflow help` lists them."
+        listing = "%deerflow help" if self.prog.startswith("%%") else f"{self.prog} --help"
+        fix = f"Did you mean `{near[0]}`?" if near else f"`{listing}` lists them."
         raise UsageError(f"Unknown option `{unknown[0]}`. {fix}")
 
     def error(self, message: str) -> NoReturn:

@@ -1,0 +1,1 @@
+"""What needs a real terminal. Only this package imports rich and prompt_toolkit."""
