@@ -21,27 +21,55 @@ def new(surface: Surface, options: Any) -> None:
 
 
 def threads_arguments(parser: Parser) -> None:
+    actions = ["list", "search", "rename", "archive", "restore", "delete"]
+    parser.add_argument("action", nargs="?", choices=actions, default="list")
+    parser.add_argument("words", nargs="*", help="search WORD ...; rename THREAD TITLE; otherwise THREAD ...")
     parser.add_argument("--limit", type=int, default=20)
+    parser.add_argument("--project", help="only this project's")
+    parser.add_argument("--archived", action="store_true", help="list or search the archived ones")
+    parser.add_argument("--stop", action="store_true", help="with `delete`: stop its runs first")
 
 
 def threads(surface: Surface, options: Any) -> None:
-    """List the latest conversations."""
-    stored, current = surface.client.store.threads, surface.thread_id()
+    """List conversations, or: threads search WORDS | rename ID TITLE | archive ID | restore ID | delete ID."""
+    client, action, words = surface.client, options.action, options.words
+    if action != "list" and len(words) < (2 if action == "rename" else 1):
+        wanted = {"search": "WORDS", "rename": "THREAD TITLE"}.get(action, "THREAD")
+        raise UsageError(f"Write it as: threads {action} {wanted}")
+    if action in ("list", "search"):
+        print(_listed_threads(surface, " ".join(words), options))
+    elif action == "rename":
+        print(printable(f"Renamed to: {client.update_thread(words[0], title=' '.join(words[1:]))['title']}"))
+    else:
+        for thread in [client.get_thread(word) for word in dict.fromkeys(words)]:  # a typo changes nothing
+            if action == "delete":
+                client.delete_thread(thread["id"], stop=options.stop)
+            else:
+                client.update_thread(thread["id"], archived=action == "archive")
+            print(printable(f"{action.title()}d {thread['id']}: {thread['title']}"))
+
+
+def _listed_threads(surface: Surface, query: str, options: Any) -> str:
+    found = surface.client.search_threads(query, options.project, options.archived, options.limit)
+    current = surface.thread_id()
     rows = [
         (
-            thread.id + " *" * (thread.id == current),
-            datetime.datetime.fromtimestamp(thread.updated).strftime("%Y-%m-%d %H:%M"),
-            len(stored.turns(thread.id)),
-            thread.title,
-            thread.notebook or thread.folder,
+            thread["id"] + " *" * (thread["id"] == current),
+            datetime.datetime.fromtimestamp(thread["updated"]).strftime("%Y-%m-%d %H:%M"),
+            thread["turns"],
+            thread["title"],
+            thread["notebook"] or thread["folder"],
         )
-        for thread in stored.recent(options.limit)
+        for thread in found["threads"]
     ]
-    print(
-        table(rows, ["thread", "updated", "turns", "first question", "where"])
-        if rows
-        else "No conversations yet."
-    )
+    if not rows:
+        return (
+            "No conversation matches."
+            if query or options.project or options.archived
+            else "No conversations yet."
+        )
+    more = "\nThere are more: search, or raise --limit." * found["more"]
+    return table(rows, ["thread", "updated", "turns", "title", "where"]) + more
 
 
 def resume_arguments(parser: Parser) -> None:

@@ -37,7 +37,7 @@ def findings(client: "DeerFlowClient") -> Iterator[Finding]:
         "settings": lambda: _settings(client, config),
         "store": lambda: str(client.store.home),
         "sandbox": lambda: background.wait_for(_sandbox(client, config)),
-        "model": lambda: background.wait_for(_model(config)),
+        "model": lambda: background.wait_for(try_model(config)),
     }
     for part, check in checks.items():
         try:
@@ -74,7 +74,7 @@ async def _sandbox(client: "DeerFlowClient", config: Config) -> str:
         await workspaces.discard(workspace)
 
 
-async def _model(config: Config) -> str:
+async def try_model(config: Config) -> str:
     config.require_approval()
     chosen = resolve(config)
     if is_embedded(chosen):

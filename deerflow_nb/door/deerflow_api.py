@@ -2,6 +2,7 @@
 
 import datetime
 import itertools
+import mimetypes
 import queue
 import shutil
 from abc import ABC, abstractmethod
@@ -14,8 +15,10 @@ from deerflow_nb.config.load import Config
 from deerflow_nb.config.models import default_name
 from deerflow_nb.config.settings import ModelConfig
 from deerflow_nb.door.deerflow_events import Json, StreamEvent, Translator, token_counts
-from deerflow_nb.errors import RunFailedError, UsageError
+from deerflow_nb.door.shapes import Artifact, ArtifactList, ModelInfo, ModelList, Upload, Uploaded, UploadList
+from deerflow_nb.errors import NotFoundError, RunFailedError, UsageError
 from deerflow_nb.run import Run
+from deerflow_nb.store import following
 from deerflow_nb.store.home import Store
 
 MAX_GOAL_CHARS = 4000
@@ -23,7 +26,7 @@ _OUR_KEYWORDS = {"model_name": "model", "thinking_enabled": "thinking", "subagen
 _WITHOUT_EFFECT = ("plan_mode", "recursion_limit")  # the to-do list is always there; limits count turns
 
 
-class _NoSuchFileError(UsageError, FileNotFoundError):
+class _NoSuchFileError(NotFoundError, FileNotFoundError):
     """Code written for DeerFlow catches the second."""
 
 
@@ -63,14 +66,14 @@ class DeerFlowMethods(ABC):
         finally:
             run.stop()
 
-    def list_models(self) -> Json:
+    def list_models(self) -> ModelList:
         config = self.config
         models = list(config.settings.models)
         if (name := default_name(config)) and all(model.name != name for model in models):
             models.insert(0, ModelConfig(name, name))
         return {"models": [_described(model) for model in models], "token_usage": {"enabled": True}}
 
-    def get_model(self, name: str) -> Json | None:
+    def get_model(self, name: str) -> ModelInfo | None:
         return next((model for model in self.list_models()["models"] if model["name"] == name), None)
 
     def list_threads(self, limit: int = 10) -> Json:
@@ -105,7 +108,7 @@ class DeerFlowMethods(ABC):
     def clear_goal(self, thread_id: str) -> None:
         self.store.threads.set_goal(thread_id, "")
 
-    def upload_files(self, thread_id: str, files: Iterable[str | Path]) -> Json:
+    def upload_files(self, thread_id: str, files: Iterable[str | Path]) -> Uploaded:
         """Every later run of the thread gets these files."""
         paths = [Path(file).expanduser() for file in ([files] if isinstance(files, str | Path) else files)]
         if missing := [path for path in paths if not path.is_file()]:
@@ -113,7 +116,7 @@ class DeerFlowMethods(ABC):
         shelf = self._shelf(thread_id)
         for folder in (shelf.parent, shelf):
             folder.mkdir(mode=0o700, exist_ok=True)
-        uploaded: dict[str, Json] = {}
+        uploaded: dict[str, Upload] = {}
         for path in paths:
             names = (
                 f"{path.stem}_{number}{path.suffix}" if number else path.name for number in itertools.count()
@@ -126,18 +129,62 @@ class DeerFlowMethods(ABC):
             except OSError as error:
                 copy.unlink(missing_ok=True)
                 raise UsageError(f"Cannot upload {path}: {error.strerror}. Check its permissions.") from None
-            uploaded[copy.name] = _upload(copy) | (
-                {"original_filename": path.name} if copy.name != path.name else {}
-            )
+            uploaded[copy.name] = self._upload(thread_id, copy)
+            if copy.name != path.name:
+                uploaded[copy.name]["original_filename"] = path.name
         message = f"Successfully uploaded {len(uploaded)} file(s)"
         return {"success": True, "files": list(uploaded.values()), "message": message}
 
-    def list_uploads(self, thread_id: str) -> Json:
-        files = [_upload(path) for path in sorted(self._shelf(thread_id).glob("*"))]
+    def list_uploads(self, thread_id: str) -> UploadList:
+        files = [self._upload(thread_id, path) for path in sorted(self._shelf(thread_id).glob("*"))]
         return {"files": files, "count": len(files)}
+
+    def delete_upload(self, thread_id: str, filename: str) -> None:
+        self._uploaded(thread_id, filename).unlink()
+
+    def list_artifacts(self, thread_id: str) -> ArtifactList:
+        """The files that the thread's runs delivered: of each name, the latest."""
+        return {"artifacts": artifacts(self.store, following.delivered(self.store.database, thread_id))}
+
+    def get_artifact(self, thread_id: str, path: str, run_id: str | None = None) -> tuple[bytes, str]:
+        """The content and type of `outputs/NAME` or `uploads/NAME`."""
+        # Names are looked up, never joined to a folder that a sandbox could have put links in.
+        place, _, name = path.lstrip("/").removeprefix("mnt/user-data/").partition("/")
+        if place == "uploads":
+            content = self._uploaded(thread_id, name).read_bytes()
+        else:
+            found = following.delivered(self.store.database, thread_id, run_id).get(name)
+            if place != "outputs" or not found or not self.store.blobs.has(found.blob):
+                raise _NoSuchFileError(f"This thread has no file `{path}`. Its artifacts list what there is.")
+            content = self.store.blobs.read(found.blob)
+        kind, packing = mimetypes.guess_type(f"/{name}")
+        return content, kind if kind and not packing else "application/octet-stream"
+
+    def _uploaded(self, thread_id: str, name: str) -> Path:
+        for path in self._shelf(thread_id).glob("*"):
+            if path.name == name and not path.is_symlink():
+                return path
+        raise _NoSuchFileError(f"This thread has no upload `{name}`. Its uploads list what there is.")
+
+    def _upload(self, thread_id: str, path: Path) -> Upload:
+        return {
+            "filename": path.name,
+            "size": path.stat().st_size,
+            "path": str(path),
+            "virtual_path": f"uploads/{path.name}",
+            "artifact_url": path.absolute().as_uri(),
+        }
 
     def _shelf(self, thread_id: str) -> Path:
         return self.store.thread_folder(thread_id) / "shelf"
+
+
+def artifacts(store: Store, files: Mapping[str, following.Delivered]) -> list[Artifact]:
+    return [
+        Artifact(name=name, path=f"outputs/{name}", size=store.blobs.path(blob).stat().st_size, run_id=run_id)
+        for name, (run_id, blob) in files.items()
+        if store.blobs.has(blob)
+    ]
 
 
 def _ours(overrides: Json) -> Json:
@@ -152,17 +199,13 @@ def _succeeded(run: Run) -> Run:
     return run
 
 
-def _described(model: ModelConfig) -> Json:
-    texts = {key: getattr(model, key) for key in ("name", "model", "display_name", "description")}
-    switches = ("supports_thinking", "supports_reasoning_effort", "supports_vision")
-    return texts | {key: bool(getattr(model, key)) for key in switches}
-
-
-def _upload(path: Path) -> Json:
+def _described(model: ModelConfig) -> ModelInfo:
     return {
-        "filename": path.name,
-        "size": path.stat().st_size,
-        "path": str(path),
-        "virtual_path": f"uploads/{path.name}",
-        "artifact_url": path.absolute().as_uri(),
+        "name": model.name,
+        "model": model.model,
+        "display_name": model.display_name,
+        "description": model.description,
+        "supports_thinking": model.supports_thinking,
+        "supports_reasoning_effort": bool(model.supports_reasoning_effort),
+        "supports_vision": bool(model.supports_vision),
     }

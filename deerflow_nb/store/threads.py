@@ -1,13 +1,25 @@
 """Threads: conversations, each an ordered list of turns."""
 
+import re
 import time
 import uuid
 from collections.abc import Collection
 from typing import NamedTuple
 
 from deerflow_nb.store.database import Database
+from deerflow_nb.store.projects import Project
 
 SHARED_THREAD = "(shared)"  # stands for the thread of a run that came in someone else's file
+SEARCHED_CHARS = 4000  # of each question
+_COLUMNS = "id, title, folder, notebook, goal, created, updated, archived"
+_HAS_WORD = (
+    "(words LIKE ? ESCAPE '\\' OR EXISTS "
+    "(SELECT 1 FROM turns WHERE thread = threads.id AND asked LIKE ? ESCAPE '\\'))"
+)
+_IN_PROJECT = (
+    "coalesce((SELECT project FROM members WHERE path = notebook), "
+    "(SELECT project FROM members WHERE path = folder), CASE WHEN folder = ? THEN ? END) = ?"
+)
 
 
 class Thread(NamedTuple):
@@ -32,6 +44,16 @@ def new_id() -> str:
     return uuid.uuid4().hex[:12]
 
 
+def notebook_file(stored: str) -> str:
+    """A kernel that knows of no file stores a name of its own."""
+    return stored if stored.endswith(".ipynb") else ""
+
+
+def one_line(text: str) -> str:
+    """Without control characters or half of a surrogate pair, which a database may refuse."""
+    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", text).split())
+
+
 class Threads:
     def __init__(self, database: Database) -> None:
         self._db = database
@@ -39,19 +61,46 @@ class Threads:
     def ensure(self, thread_id: str, folder: str, notebook: str = "") -> None:
         now = time.time()
         self._db.execute(
-            "INSERT INTO threads VALUES (?, '', ?, ?, '', ?, ?, 0) ON CONFLICT DO NOTHING",
+            f"INSERT INTO threads ({_COLUMNS}) VALUES (?, '', ?, ?, '', ?, ?, 0) ON CONFLICT DO NOTHING",
             (thread_id, folder, notebook, now, now),
         )
 
     def get(self, thread_id: str) -> Thread | None:
-        rows = self._db.execute("SELECT * FROM threads WHERE id = ?", (thread_id,))
+        rows = self._db.execute(f"SELECT {_COLUMNS} FROM threads WHERE id = ?", (thread_id,))
         return Thread(*rows[0]) if rows else None
 
     def recent(self, limit: int) -> list[Thread]:
         rows = self._db.execute(
-            "SELECT * FROM threads WHERE title != '' ORDER BY updated DESC LIMIT ?", (limit,)
+            f"SELECT {_COLUMNS} FROM threads WHERE title != '' ORDER BY updated DESC LIMIT ?", (limit,)
         )
         return [Thread(*row) for row in rows]
+
+    def search(
+        self, query: str, project: Project | None, archived: bool, limit: int, offset: int
+    ) -> list[tuple[Thread, int]]:
+        """Those with each word in their title or in a question, and how many turns they have; latest first."""
+        conditions = ["title != ''", "archived = ?", "id NOT LIKE ?"]
+        values: list[object] = [int(archived), f"{SHARED_THREAD}%"]
+        for word in one_line(query).casefold().split():
+            conditions.append(_HAS_WORD)
+            values += ["%" + re.sub(r"[\\%_]", r"\\\g<0>", word) + "%"] * 2
+        if project:
+            conditions.append(_IN_PROJECT)
+            values += [project.folder, project.id, project.id]
+        rows = self._db.execute(
+            f"SELECT {_COLUMNS}, (SELECT count(*) FROM turns WHERE thread = threads.id) FROM threads "
+            f"WHERE {' AND '.join(conditions)} ORDER BY updated DESC, id LIMIT ? OFFSET ?",
+            (*values, limit, offset),
+        )
+        return [(Thread(*row[:-1]), row[-1]) for row in rows]
+
+    def rename(self, thread_id: str, title: str) -> None:
+        self._db.execute(
+            "UPDATE threads SET title = ?, words = ? WHERE id = ?", (title, title.casefold(), thread_id)
+        )
+
+    def set_archived(self, thread_id: str, archived: bool) -> None:
+        self._db.execute("UPDATE threads SET archived = ? WHERE id = ?", (int(archived), thread_id))
 
     def of_notebook(self, notebook: str) -> list[str]:
         """Most recently used first."""
@@ -82,7 +131,8 @@ class Threads:
 
     def copy_turns(self, source: str, target: str) -> None:
         self._db.execute(
-            "INSERT OR IGNORE INTO turns SELECT ?, position, cell, run, at FROM turns WHERE thread = ?",
+            "INSERT INTO turns SELECT ?, position, cell, run, at, asked FROM turns WHERE thread = ? "
+            "ON CONFLICT DO NOTHING",
             (target, source),
         )
 
@@ -107,18 +157,19 @@ class Threads:
         return turns[: next((index for index, turn in enumerate(turns) if turn.cell == cell), None)]
 
     def put_turn(self, thread_id: str, cell: str, run_id: str, prompt: str) -> None:
-        now, title = time.time(), " ".join(prompt.split())[:80]
+        now, asked = time.time(), one_line(prompt)[:SEARCHED_CHARS]
         with self._db.transaction():
             turns = self.turns(thread_id)
             last = turns[-1].position if turns else 0
             position = next((turn.position for turn in turns if turn.cell == cell), last + 1)
             self._db.execute("DELETE FROM turns WHERE thread = ? AND cell = ?", (thread_id, cell))
             self._db.execute(
-                "INSERT INTO turns VALUES (?, ?, ?, ?, ?)", (thread_id, position, cell, run_id, now)
+                "INSERT INTO turns VALUES (?, ?, ?, ?, ?, ?)",
+                (thread_id, position, cell, run_id, now, asked.casefold()),
             )
             self._db.execute(
                 "UPDATE threads SET archived = 0, updated = ?, title = coalesce(nullif(title, ''), ?) WHERE id = ?",
-                (now, title, thread_id),
+                (now, asked[:80], thread_id),
             )
 
     def drop_turns(self, thread_id: str, cells: Collection[str]) -> None:

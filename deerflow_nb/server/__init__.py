@@ -1,0 +1,1 @@
+"""The HTTP API, as an extension of the Jupyter server."""
