@@ -35,6 +35,7 @@ _add("--overwrite", action="store_true", help="let --export replace a file")
 def run_cell(notebook: Notebook, line: str, body: str) -> None:
     options, client = PARSER.read(split(line)), notebook.client
     prompt = body.strip()
+    options.background &= not notebook.firing  # its kernel ends with the last cell, and they share a budget
     if options.run and (not options.run.isidentifier() or keyword.iskeyword(options.run)):
         raise UsageError(f"-r needs a variable name, not `{options.run}`.")
     if options.cells < 0:

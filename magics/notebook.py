@@ -8,6 +8,7 @@ from typing import Any
 from deerflow_nb import events as ev
 from deerflow_nb.client import DeerFlowClient
 from deerflow_nb.config import trust
+from deerflow_nb.door.scheduled import terms
 from deerflow_nb.errors import DeerFlowError, NoModelError, RunFailedError, UnapprovedError
 from deerflow_nb.run import Run
 from deerflow_nb.views import saved, wording
@@ -24,7 +25,8 @@ Output = NotebookOutput | TerminalOutput
 class Notebook:
     def __init__(self, place: Place) -> None:
         self.place = place
-        self.client = DeerFlowClient(folder=place.folder, notebook=place.file)
+        self.firing = firing = terms()
+        self.client = DeerFlowClient(folder=place.folder, notebook=firing.notebook if firing else place.file)
         self.threads = NotebookThreads(place)
         self.namespace = Namespace(place.shell.user_ns)
         self.last_run: Run | None = None
@@ -124,7 +126,7 @@ class Notebook:
 
     @property
     def name(self) -> str:
-        return Path(self.place.file or "notebook").stem
+        return Path(self.client.notebook or "notebook").stem
 
     def cell_key(self, prompt: str) -> str:
         return self.threads.cell_key(prompt)

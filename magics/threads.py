@@ -4,6 +4,7 @@ import threading
 from pathlib import Path
 from typing import NamedTuple
 
+from deerflow_nb.door.scheduled import terms
 from deerflow_nb.replay.order import saved_cells
 from deerflow_nb.replay.sharing import import_beside
 from deerflow_nb.store.home import Store
@@ -30,7 +31,9 @@ def _saved(path: Path | None) -> _Saved | None:
 class NotebookThreads:
     def __init__(self, place: Place) -> None:
         self._place = place
-        self._current: str | None = None
+        self._firing, self._begun = terms(), 0
+        # A scheduled notebook has threads of its own, which its schedule may continue.
+        self._current: str | None = self._firing.thread if self._firing else None
         self._just_begun = False
         self._ids: frozenset[str] = frozenset()  # in the file, when last read
         self._this_kernel = f"{place.folder} (kernel {new_id()[:6]})"
@@ -70,7 +73,8 @@ class NotebookThreads:
 
     def begin(self, store: Store) -> str:
         self.current(store)
-        self._current, self._just_begun = new_id(), True
+        self._begun, self._just_begun = self._begun + 1, True
+        self._current = f"{self._firing.thread}-{self._begun}" if self._firing else new_id()
         store.threads.ensure(self._current, str(self._place.folder), self._key())
         return self._current
 
@@ -81,7 +85,8 @@ class NotebookThreads:
         """Where there are no ids, the same question is the same cell, unless no cell can run twice."""
         place = self._place
         count = f" {place.shell.execution_count}" * place.runs_once
-        return place.cell_id or f"question {question_key(prompt)}{count}"
+        firing = f" {self._firing.firing}" if self._firing else ""  # adds turns, and replaces none
+        return place.cell_id or f"question {question_key(prompt)}{count}{firing}"
 
     def for_cell(self, store: Store, cell: str) -> str:
         """A cell above `%deerflow new` goes back to its own thread when it is run again."""

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from deerflow_nb import events as ev
 from deerflow_nb.door import asking
-from deerflow_nb.errors import DeerFlowError, UsageError
+from deerflow_nb.errors import UsageError
 from deerflow_nb.options import Budget
 from deerflow_nb.run import Run
 from deerflow_nb.state import RunState
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 VARIABLE = "DEERFLOW_FIRING"  # holds the terms, so that a notebook's kernel inherits them
 ORIGIN = "schedule"
+USED_UP = "The schedule's budget is used up. Give it a larger --budget."
 
 T = TypeVar("T", int, float)
 
@@ -45,7 +46,7 @@ def terms() -> Terms | None:
 
 
 def spent(store: Store, run_ids: Iterable[str]) -> ev.Usage:
-    return sum((store.logs.load(run_id).usage for run_id in run_ids), ev.Usage())
+    return sum((store.logs.load(run_id).usage for run_id in run_ids if store.logs.status(run_id)), ev.Usage())
 
 
 def ask(client: "DeerFlowClient", question: asking.Question) -> Run:
@@ -55,11 +56,10 @@ def ask(client: "DeerFlowClient", question: asking.Question) -> Run:
     books, own = Schedules(client.store.database), question.options().budget or Budget()
     if not (firing := books.firing(given.firing)) or firing.status != "running":
         raise UsageError("This firing has ended, or is in another store. It can start no run.")
-    if not (left := _left(given, spent(client.store, firing.outcome.runs))):
+    if not (left := left_of(given, spent(client.store, firing.outcome.runs))):
         with books.outcome(given.firing) as outcome:
-            outcome.ending = "limit"
-            outcome.error = outcome.error or "The schedule's budget is used up. Give it a larger --budget."
-        raise DeerFlowError("The schedule's budget is used up. Give it a larger --budget.")
+            outcome.over_budget = True
+        raise UsageError(USED_UP)
     code, note = None, ""
     if question.reuse_code or given.reuse_code:
         code, note = _code_for(client, question, firing.outcome.runs)
@@ -98,7 +98,7 @@ def _less(one: T | None, other: T | None) -> T | None:
     return min(filter(None, [one, other]), default=None)
 
 
-def _left(given: Terms, usage: ev.Usage) -> Budget | None:
+def left_of(given: Terms, usage: ev.Usage) -> Budget | None:
     usd, tokens = given.budget.usd, given.budget.tokens
     left = Budget(
         usd and usd - (usage.cost or 0),
@@ -111,7 +111,7 @@ def _left(given: Terms, usage: ev.Usage) -> Budget | None:
 def _stop_when_spent(given: Terms) -> None:
     """Runs that go on side by side were each given all that was left."""
     live = [run for run in _runs if not run.state.end]
-    if len(live) > 1 and not _left(given, sum((run.usage for run in _runs), ev.Usage())):
+    if len(live) > 1 and not left_of(given, sum((run.usage for run in _runs), ev.Usage())):
         for run in live:
             run.stop(wait=False)
 
@@ -157,7 +157,8 @@ def _recording(
         ):
             continue
         state = logs.load(run_id)
-        if state.reused or not any(step.ran_code for step in state.steps.values()):
+        is_whole = all(map(logs.status, start.history))  # earlier turns may have been pruned
+        if state.reused or not is_whole or not any(step.ran_code for step in state.steps.values()):
             continue
         # In a continuing thread, earlier firings come before.
         skipped = max(0, len(start.history) - len(before)) * (start.thread == question.thread_id)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from datetime import datetime
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-import tzlocal
 from cronsim import CronSim, CronSimError
 
 from deerflow_nb.errors import UsageError
@@ -21,6 +20,8 @@ _SHORTHAND = {
 
 def zone_named(name: str | None) -> str:
     """By default the machine's. A name, unlike an offset, follows daylight saving."""
+    import tzlocal
+
     try:
         return ZoneInfo(name or tzlocal.get_localzone_name() or "UTC").key
     except (ZoneInfoNotFoundError, ValueError, OSError):

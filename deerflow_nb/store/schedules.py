@@ -53,6 +53,7 @@ class Schedule(NamedTuple):
 class Outcome(msgspec.Struct, omit_defaults=True):
     ending: Ending | None = None  # as the firing's own process sees it
     error: str = ""
+    over_budget: bool = False  # a run was refused for that
     notes: list[str] = []
     runs: list[str] = []
     thread: str | None = None
@@ -142,6 +143,7 @@ class Schedules:
         with self._db.transaction():
             self._db.execute("DELETE FROM schedules WHERE id = ?", (schedule_id,))
             self._db.execute("DELETE FROM firings WHERE schedule = ?", (schedule_id,))
+            self._keep(schedule_id, [])
 
     def advance(
         self, seen: Schedule, now: float, next_at: float | None, due: float | None, cause: Cause
@@ -158,8 +160,7 @@ class Schedules:
 
     def queue_now(self, schedule_id: str) -> Firing | None:
         with self._db.transaction():
-            # The update locks the row against a scheduler that is queueing too.
-            if self._db.execute("UPDATE schedules SET id = id WHERE id = ? RETURNING id", (schedule_id,)):
+            if self.get(schedule_id):
                 self._queue(schedule_id, time.time(), "manual")
             return next(iter(self.history(schedule_id, 1)), None)
 
@@ -197,34 +198,33 @@ class Schedules:
     def outcome(self, firing_id: str) -> Iterator[Outcome]:
         """To change, briefly. Changes are dropped once the firing has ended."""
         with self._db.transaction():
-            rows = self._db.execute(
-                "UPDATE firings SET id = id WHERE id = ? AND status = 'running' RETURNING outcome",
-                (firing_id,),
+            yield (outcome := firing.outcome if (firing := self.firing(firing_id)) else Outcome())
+            self._db.execute(
+                "UPDATE firings SET outcome = ? WHERE id = ? AND status = 'running'",
+                (_json(outcome), firing_id),
             )
-            yield (outcome := _decoded(rows[0][0], Outcome) if rows else Outcome())
-            if rows:
-                self._db.execute("UPDATE firings SET outcome = ? WHERE id = ?", (_json(outcome), firing_id))
 
     def end(self, firing: Firing, status: Ending, outcome: Outcome, pause_after: int) -> None:
         """Being stopped is no failure. Meeting the budget is one, or it would be spent in vain for ever."""
         with self._db.transaction():
-            rows = self._db.execute(
-                "UPDATE schedules SET id = id WHERE id = ? RETURNING failures", (firing.schedule,)
-            )
             ended = self._db.execute(
                 "UPDATE firings SET status = ?, ended = ?, outcome = ? WHERE id = ? AND status = 'running' "
                 "RETURNING id",
                 (status, time.time(), _json(outcome), firing.id),
             )
-            if not (rows and ended) or status == "stopped":
+            if not (ended and (schedule := self.get(firing.schedule))) or status == "stopped":
                 return
-            failures = 0 if status == "completed" else rows[0][0] + 1
-            self._db.execute("UPDATE schedules SET failures = ? WHERE id = ?", (failures, firing.schedule))
+            failures = 0 if status == "completed" else schedule.failures + 1
+            self._db.execute("UPDATE schedules SET failures = ? WHERE id = ?", (failures, schedule.id))
             if failures >= pause_after:
-                self._db.execute(
-                    "UPDATE schedules SET paused = ? WHERE id = ?",
-                    (f"Failures in a row: {failures}. The last: {outcome.error}", firing.schedule),
-                )
+                self.pause(schedule.id, f"Failures in a row: {failures}. The last: {outcome.error}")
+            if status == "completed":
+                self._keep(schedule.id, outcome.runs)
+
+    def _keep(self, schedule_id: str, run_ids: list[str]) -> None:
+        self._db.execute("DELETE FROM schedule_runs WHERE schedule = ?", (schedule_id,))
+        for run_id in run_ids:
+            self._db.execute("INSERT INTO schedule_runs VALUES (?, ?)", (schedule_id, run_id))
 
 
 def _decoded(text: Any, kind: type[Job | Outcome]) -> Any:

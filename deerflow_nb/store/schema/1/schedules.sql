@@ -9,3 +9,6 @@ CREATE TABLE firings (
     cause TEXT NOT NULL, status TEXT NOT NULL, started DOUBLE PRECISION, ended DOUBLE PRECISION,
     outcome TEXT NOT NULL, UNIQUE (schedule, due));
 CREATE INDEX firings_by_status ON firings (status);
+
+-- The runs of each schedule's last completed firing. The next one builds on them, so they are never pruned.
+CREATE TABLE schedule_runs (schedule TEXT NOT NULL, kept_run TEXT NOT NULL, PRIMARY KEY (schedule, kept_run));

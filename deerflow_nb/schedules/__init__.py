@@ -1,0 +1,1 @@
+"""Running schedules: a scheduler that watches the store, and a process for each firing."""
