@@ -9,9 +9,8 @@ import msgspec
 
 from deerflow_nb import background
 from deerflow_nb.config.load import Config, load_config
-from deerflow_nb.config.paths import data_home
 from deerflow_nb.config.settings import SubagentConfig
-from deerflow_nb.door import asking, upkeep
+from deerflow_nb.door import asking, scheduled, upkeep
 from deerflow_nb.door.browsing import BrowsingMethods
 from deerflow_nb.door.deerflow_api import DeerFlowMethods
 from deerflow_nb.door.projects import ProjectMethods
@@ -24,7 +23,8 @@ from deerflow_nb.replay.order import turns_around
 from deerflow_nb.run import Run
 from deerflow_nb.skills.methods import SkillMethods
 from deerflow_nb.state import RunState
-from deerflow_nb.store.home import Store, open_store
+from deerflow_nb.store.home import Store
+from deerflow_nb.store.opening import store_for
 from deerflow_nb.store.threads import new_id
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ class DeerFlowClient(
 
     @property
     def store(self) -> Store:
-        return open_store(data_home())
+        return store_for(self.folder, self._config_path)
 
     @property
     def memory_project(self) -> str:
@@ -89,7 +89,7 @@ class DeerFlowClient(
             | {"detached": True}
             | {key: value for key, value in options.items() if value is not None}
         )
-        return asking.ask(
+        return scheduled.ask(
             self, asking.Question(prompt=prompt, inputs={} if inputs is None else inputs, **options)
         )
 
@@ -151,7 +151,9 @@ class DeerFlowClient(
         attended: bool = False,
     ) -> Run:
         """Go on with a run that was killed, stopped or limited: by default the latest in this folder."""
-        if not (run_id := run_id or next(iter(self.store.logs.unfinished(str(self.folder))), None)):
+        logs = self.store.logs
+        own = (run for run in logs.unfinished(str(self.folder)) if logs.load(run).start.person == self.person)
+        if not (run_id := run_id or next(own, None)):
             raise UsageError("There is no unfinished run in this folder to resume.")
         return asking.resume(self, run_id, namespace or {}, budget, attended)
 
@@ -184,7 +186,7 @@ class DeerFlowClient(
         return assemble(config, self._tools, members, self.skill_catalogue())
 
     def _forget_in_logs(self, texts: Sequence[str] | None) -> None:
-        self.store.logs.forget(texts)
+        self.store.logs.forget(texts, self.person)
 
     def prepare(self, thread_id: str | None = None, wait: bool = False) -> None:
         """Load the agent and start a sandbox in the background, so that the next run begins at once."""
@@ -204,7 +206,7 @@ class DeerFlowClient(
         return [state for state in states if state.end and (state.status == "completed" or state.steps)]
 
     def earlier_turn(self, run_id: str, scope: str = "") -> RunState:
-        return as_seen_from(scope or self.memory_project, self.store.logs.load(run_id))
+        return as_seen_from(scope or self.memory_project, self.person, self.store.logs.load(run_id))
 
     def thread(self, thread_id: str, namespace: Mapping[str, Any] | None = None) -> list[Run]:
         """A stored thread's turns, as Runs."""

@@ -41,6 +41,7 @@ class Run:
         replayed: bool = False,
     ) -> None:
         self._client, self._inputs = client, inputs
+        self._store = client.store  # editing the settings must not move a live run
         self.state = state  # what views show
         self.history = history
         self.thread_id, self.cell, self.replayed = thread_id, cell, replayed
@@ -91,7 +92,7 @@ class Run:
         from deerflow_nb.data.packet import load
 
         if returned.blob:
-            return load(self._client.store.blobs.path(returned.blob), allow_pickle=False)
+            return load(self._store.blobs.path(returned.blob), allow_pickle=False)
         if returned.name in self._inputs.originals:
             return self._inputs.originals[returned.name]
         return self._inputs.original(returned.name, self.state.inputs[returned.name].digest)
@@ -125,15 +126,15 @@ class Run:
     @property
     def requests(self) -> list[dict[str, Any]]:
         """The body of every request that went to a model."""
-        return list(tracing.requests(self.state, self.history, self._client.store.blobs))
+        return list(tracing.requests(self.state, self.history, self._store.blobs))
 
     @property
     def first_request(self) -> dict[str, Any] | None:
-        return next(tracing.requests(self.state, self.history, self._client.store.blobs), None)
+        return next(tracing.requests(self.state, self.history, self._store.blobs), None)
 
     @property
     def trace(self) -> "pd.DataFrame":
-        return tracing.trace(self.state, self.history, self._client.store.blobs)
+        return tracing.trace(self.state, self.history, self._store.blobs)
 
     def wait(self, timeout: float | None = None) -> "Run":
         """Block until the run ends. Raises TimeoutError if it has not by then; the run goes on."""
@@ -184,7 +185,7 @@ class Run:
             self.done.set_result(None)
 
     def _deliver(self) -> None:
-        self.files = results.deliver(self.state, self._client.store.blobs, self.folder)
+        self.files = results.deliver(self.state, self._store.blobs, self.folder)
 
     def __repr__(self) -> str:
         return (

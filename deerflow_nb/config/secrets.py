@@ -27,6 +27,7 @@ class Secrets:
         values += mcp.secrets_of(config.mcp_servers)
         for section in ("web", "media", "channels", "database"):
             values += _named_secrets(msgspec.to_builtins(getattr(config.settings, section)))
+        values += config.settings.database.passwords
         urls = [config.environment.get("OPENAI_BASE_URL")]
         for model in config.settings.models:
             values += [model.api_key or "", *_named_secrets(model.options)]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from deerflow_nb.config.database import shown_url
 from deerflow_nb.config.mcp import secrets_in
 from deerflow_nb.config.paths import data_home
 from deerflow_nb.config.settings import OPENAI_COMPATIBLE
@@ -70,7 +71,11 @@ def request_for(
             risky[f".env {name}"] = value
     if not risky:
         return None
-    lines = tuple(f"{path}: {_shown(path, value)}" for path, value in risky.items())
+    # A variable of any name is a key if a key's setting refers to it.
+    keys = {f".env {variable_in(value)}" for path, value in settings.items() if _SECRET_NAME.search(path)}
+    lines = tuple(
+        f"{path}: {_shown('key' if path in keys else path, value)}" for path, value in risky.items()
+    )
     for secret in secrets_in(dict(raw)):
         if re.fullmatch(r"[\w-]{12,}", secret):  # or a "key" could be chosen to hide a host or a command
             lines = tuple(line.replace(secret, "(hidden)") for line in lines)
@@ -125,4 +130,6 @@ def _harmless(path: str, value: object) -> bool:
 def _shown(path: str, value: object) -> str:
     if _SECRET_NAME.search(path) and isinstance(value, str) and not variable_in(value):
         return "(hidden)"
+    if isinstance(value, str) and (path == "database.url" or re.match(r"postgres(ql)?://", value)):
+        return value if variable_in(value) else shown_url(value)
     return re.sub(r"//[^/@]*@", "//", " ".join(str(value).split()))

@@ -51,7 +51,7 @@ class Question:
     memory: bool = True  # recall from it, and add to it
     replay: bool = False
     fresh: bool = False  # no replay, and no page from the cache
-    reuse_code: bool = False
+    reuse_code: bool | str = False  # or the id of the recording whose code to run
     attended: bool = False  # the caller will answer questions, with `Run.respond`
     watch: Callable[[ev.Event], None] | None = None  # called on the run's own thread: keep it quick
     origin: str = ""  # the surface that asks, for the list of runs
@@ -113,7 +113,10 @@ def ask(client: "DeerFlowClient", question: Question) -> Run:
         run._attachments = request.attachments
         return run
 
-    code = find_code(client.store, request) if question.reuse_code else None
+    if isinstance(question.reuse_code, str):
+        code: RunState | None = client.store.logs.load(question.reuse_code)
+    else:
+        code = find_code(client.store, request) if question.reuse_code else None
     if question.reuse_code and not code:
         raise UsageError("There is no recorded code for this question yet. Run it once without --reuse-code.")
     recording, change = (
@@ -238,6 +241,8 @@ def resume(
     config.require_approval()
     team, log = client.team(config), store.logs.reopen(run_id, Secrets.of(config))
     state, start = log.state, log.state.start
+    if start.person != client.person:  # it would go on with this client's tools and servers
+        raise UsageError(f"Run {run_id} is someone else's, from a chat. They can ask again there.")
     if state.status == "completed" or not start.resumable:
         raise UsageError(f"Run {run_id} has nothing to resume. Run its cell again.")
     history = [client.earlier_turn(turn) for turn in start.history]

@@ -50,7 +50,7 @@ class Batch:
         self._digests: dict[int, str] = {}
 
     def __enter__(self) -> "Batch":
-        if not (claim := self._client.store.claim(f"batch {self._id}", wait_seconds=2)):
+        if not (claim := self._client.store.claim(f"batch {self._id}")):
             raise UsageError(
                 "This same batch is running, here or in another kernel. Wait for it, or stop it."
             )

@@ -27,9 +27,8 @@ def launch(
     resumed: ev.RunResumed | None = None,
     within: RunContext | None = None,
 ) -> None:
-    store = run._client.store
-    # Whoever asks whether a run is live holds its claim for a moment.
-    if not (claim := store.claim(f"run {run.id}", wait_seconds=0.5)):
+    store = run._store
+    if not (claim := store.claim(f"run {run.id}")):
         raise UsageError(
             f"Run {run.id} is still going, here or in another kernel. Wait for it, or stop it there."
         )

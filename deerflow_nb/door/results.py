@@ -84,11 +84,14 @@ def sources_of(state: RunState, history: Sequence[RunState]) -> list[Source]:
     ]
 
 
+def folder_of(state: RunState, folder: Path) -> Path:
+    words = "-".join(re.findall(r"[^\W_]+", state.start.prompt.lower())[:5])[:40]
+    return folder / DELIVERY_FOLDER / f"{words or 'run'}-{state.id[:6]}"
+
+
 def deliver(state: RunState, blobs: Blobs, folder: Path) -> list[Path]:
     """Copy the deliverables beside the notebook. Each run has a folder, and an edited copy is left alone."""
-    words = "-".join(re.findall(r"[^\W_]+", state.start.prompt.lower())[:5])[:40]
-    own = folder / DELIVERY_FOLDER / f"{words or 'run'}-{state.id[:6]}"
-    paths = []
+    own, paths = folder_of(state, folder), []
     for file in state.files.values():
         # The names come from the sandbox, or from someone else's recording.
         parts = [

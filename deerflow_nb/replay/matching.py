@@ -43,9 +43,9 @@ class Request:
     earlier_files: Mapping[str, Attachment | None]  # of earlier turns, as they are now; None if gone
 
 
-def as_seen_from(scope: str, state: RunState) -> RunState:
-    """What was recalled in one project is not passed on in another."""
-    if state.start.memory_scope == scope:
+def as_seen_from(scope: str, person: str, state: RunState) -> RunState:
+    """What was recalled in one project, or for one person, is not passed on to another."""
+    if (state.start.memory_scope, state.start.person) == (scope, person):
         return state
     return RunState.fold(state.id, map(ev.without_memory, state.events))
 

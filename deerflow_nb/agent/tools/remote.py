@@ -34,7 +34,7 @@ async def remote_tools(run: RunContext, taken: Collection[str]) -> list[Tool]:
     try:
         names = [*taken, "find_tools", "use_tool"]
         listed, problems = await shared_hub().tools(
-            run.config.mcp_servers, taken=names, scope=run.state.start.folder
+            run.config.mcp_servers, taken=names, scope=run.state.start.folder + run.state.start.person
         )
     except DeerFlowError as error:
         listed, problems = [], [str(error)]
