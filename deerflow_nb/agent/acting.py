@@ -7,6 +7,7 @@ from itertools import groupby, islice
 
 from deerflow_nb import events as ev
 from deerflow_nb.agent.context import AgentContext, RunEnded, prompt
+from deerflow_nb.agent.preloading import with_table_loaded
 from deerflow_nb.agent.sizes import clip
 from deerflow_nb.agent.sources import citing_rules
 from deerflow_nb.agent.tools.base import Job, Outcome, Refused
@@ -44,7 +45,7 @@ async def act(agent: AgentContext) -> None:
 
 async def step(agent: AgentContext, call: ev.ToolCall) -> None:
     run = agent.run
-    call = with_our_paths(run, call)
+    call = with_table_loaded(run, agent.id, with_our_paths(run, call))
     run.emit(ev.StepStarted(call, agent=agent.id))
     try:
         outcome = await _outcome(Job(agent, call))

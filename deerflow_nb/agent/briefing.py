@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from deerflow_nb import events as ev
-from deerflow_nb.agent import reading, sources, standing
+from deerflow_nb.agent import preloading, reading, sources, standing
 from deerflow_nb.agent.context import RunContext, prompt
 from deerflow_nb.agent.sizes import clip
 from deerflow_nb.agent.tools import skills
@@ -25,6 +25,8 @@ async def for_lead(run: RunContext) -> ev.Told:
     said = "\n".join(e.text for e in conversation(run.state, run.history, ev.LEAD) if isinstance(e, ev.Told))
     await reading.describe_attachments(run)
     parts = await _about_data(run, run.inputs.named, start.prompt, said)
+    if loaded := not dialect.native_tools and preloading.lone_table(run):  # it would mistype the call
+        parts = [part.replace(loaded[0], f"loaded as `{preloading.NAME}`.\n") for part in parts]
     parts += await standing.briefing(run.lead, said)
     parts += sources.citing_rules(run.lead)
     if name := picked_skill(start.prompt):
@@ -48,6 +50,8 @@ async def for_lead(run: RunContext) -> ev.Told:
         parts.append(f"The standing goal: {start.goal}")
     if start.options.plan:
         parts.append(prompt("plan"))
+    elif loaded:
+        parts.append(prompt("compute_first"))
     elif tables := [name for name in run.inputs.named if "DataFrame" in run.inputs.summary(name)]:
         # Without this, a small model guesses from the profile, looks for a file, or makes the data up.
         parts.append(prompt("loaded", name=tables[0]) if dialect.native_tools else prompt("compute_first"))

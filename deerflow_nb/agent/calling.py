@@ -8,7 +8,8 @@ from dataclasses import replace as with_fields
 from msgspec.structs import replace
 
 from deerflow_nb import events as ev
-from deerflow_nb.agent.context import AgentContext, prompt
+from deerflow_nb.agent.context import AgentContext, examples, prompt
+from deerflow_nb.agent.forms import form_in
 from deerflow_nb.agent.limits import admitted
 from deerflow_nb.agent.sizes import BYTES_PER_TOKEN, tokens_of
 from deerflow_nb.conversation import conversation
@@ -35,7 +36,9 @@ async def next_reply(agent: AgentContext) -> ev.Replied:
             agent.run.emit(ev.Noted(f"{fault} Going on with `{agent.models[0].name}`.", "warning"))
 
 
-async def consult(agent: AgentContext, role: str, instructions: str, text: str) -> str:
+async def consult(
+    agent: AgentContext, role: str, instructions: str, text: str, shown: tuple[str, ...] = ()
+) -> str:
     """One question to the role's model, outside the agent's conversation but in the log and the budget."""
     run = agent.run
     # Named after the question, so that a resumed run finds the reply that it has already paid for.
@@ -45,7 +48,13 @@ async def consult(agent: AgentContext, role: str, instructions: str, text: str) 
         return known.last_reply.text
     models = await run.models_for(role)
     helper = with_fields(
-        agent, id=helper_id, models=models, instructions=instructions, tools={}, compacts=False
+        agent,
+        id=helper_id,
+        models=models,
+        instructions=instructions,
+        tools={},
+        compacts=False,
+        examples=shown,
     )
     if not known:
         run.emit(ev.AgentQueued(role, role, under=agent.id, agent=helper_id))
@@ -55,13 +64,16 @@ async def consult(agent: AgentContext, role: str, instructions: str, text: str) 
 
 
 def header_for(agent: AgentContext, model: ChatModel) -> Header:
-    system = agent.instructions
+    system, shown = agent.instructions, agent.examples
     if agent.tools and not model.dialect.native_tools:
         # Small models copy the example's names, so its table is a real one.
         named = (name for state in (*agent.run.history, agent.run.state) for name in state.inputs)
-        fenced = prompt("fenced", table=next(named, "df"))
+        fenced = prompt("fenced", table=(table := next(named, "df")))
+        if agent.id == ev.LEAD and form_in(agent.run.state.start.prompt):  # or it fills the form with a guess
+            shown = examples("fenced_examples", table=table)
         system = fenced if agent.id == ev.LEAD else f"{system}\n\n{fenced}"
-    return model.header(system, [tool.schema for tool in agent.tools.values() if tool.advertised])
+    header = model.header(system, [tool.schema for tool in agent.tools.values() if tool.advertised])
+    return replace(header, examples=shown) if shown else header
 
 
 async def _with_retries(agent: AgentContext, model: ChatModel) -> ev.Replied:

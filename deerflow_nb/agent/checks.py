@@ -26,7 +26,7 @@ MAX_CONTINUATIONS = 8
 async def objection(agent: AgentContext) -> Objection | None:
     checks = [_cut]
     if agent.id == ev.LEAD:
-        checks += [_plan] if wrapping_up(agent) else [_plan, _outputs, _goal, _review, _claims]
+        checks += [_plan] if wrapping_up(agent) else [_plan, _guessed, _outputs, _goal, _review, _claims]
     for check in checks:
         if found := await check(agent):
             return found
@@ -53,6 +53,14 @@ async def _plan(agent: AgentContext) -> Objection | None:
     steps = re.findall(r"^(?:\d+[.)、]|[-*] )\s*(.+)$", plan, re.MULTILINE)
     run.emit(ev.TodosChanged(tuple(map(ev.Todo, steps))))
     return prompt("plan_approved", plan=plan), "plan approved"
+
+
+async def _guessed(agent: AgentContext) -> Objection | None:
+    """A model without tools that was told to compute, and answered without running anything."""
+    told = any(message.text.endswith(prompt("compute_first")) for message in agent.state.told("prompt"))
+    if told and not agent.run.state.steps and not agent.state.times_told("guessed"):
+        return prompt("guessed"), "guessed"
+    return None
 
 
 async def _outputs(agent: AgentContext) -> Objection | None:

@@ -37,6 +37,11 @@ def prompt(name: str, /, **values: object) -> str:
     return _template(name).format(**values)
 
 
+def examples(name: str, /, **values: object) -> tuple[str, ...]:
+    """Turns for a model to imitate."""
+    return tuple(prompt(name, **values).split("\n---\n"))
+
+
 class RunEnded(Exception):
     """The run ends early, on purpose. The message says why, to the user."""
 
@@ -147,6 +152,7 @@ class AgentContext:
     tools: Mapping[str, "Tool"] = field(default_factory=dict)
     max_turns: int | None = None
     compacts: bool = True
+    examples: tuple[str, ...] = ()
 
     @property
     def state(self) -> Agent:

@@ -104,7 +104,7 @@ async def answer_question(lead: AgentContext) -> str:
     # Only now: in a new process it would slow the imports. Hundreds of plain prompts need no sandbox each.
     if run.inputs.values or run.state.start.origin not in ("batch", "evaluation"):
         lead.interpreter.prepare()
-    from deerflow_nb.agent import delegation, graph
+    from deerflow_nb.agent import delegation, filling, graph
 
     await _equip(run)
     delegating = {"task": delegation.task_tool(run.team)} if run.options.delegate else {}
@@ -123,7 +123,7 @@ async def answer_question(lead: AgentContext) -> str:
     ]:
         lead.tell(prompt("retry_tasks", tasks="; ".join(failed)), "resumed")
     await graph.work(lead)
-    return answer_of(lead.state)
+    return await filling.in_its_form(lead, answer_of(lead.state))
 
 
 async def _equip(run: RunContext) -> None:
@@ -141,4 +141,5 @@ async def _equip(run: RunContext) -> None:
 def load_agent() -> None:
     """The slow imports, for another thread to do."""
     import deerflow_nb.agent.delegation
+    import deerflow_nb.agent.filling
     import deerflow_nb.models.chat  # noqa: F401

@@ -20,7 +20,7 @@ def size_of(entry: Entry) -> int:
 
 
 def header_size(header: Header) -> int:
-    return len(header.system) + len(ev.encode(header.tools))
+    return len(header.system) + sum(map(len, header.examples)) + len(ev.encode(header.tools))
 
 
 def tokens_of(header: Header, entries: Sequence[Entry]) -> int:

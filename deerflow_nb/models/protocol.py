@@ -29,6 +29,7 @@ class Header(Struct, frozen=True):
     system: str
     tools: Sequence[Json]
     parameters: Json
+    examples: Sequence[str] = ()  # turns to go before the conversation, the user's first
 
 
 @dataclass

@@ -7,6 +7,7 @@ what was written for one request is written the same for the next, so prompt cac
 import base64
 import json
 from collections.abc import Callable, Sequence
+from itertools import cycle
 
 from deerflow_nb.events import Replied, StepFinished, Told, ToolCall
 from deerflow_nb.models.protocol import Dialect, Header, Json
@@ -17,6 +18,7 @@ Entry = Told | Replied | StepFinished
 
 NO_RESULT = "This call was stopped before it finished."
 MAX_IMAGES_PER_STEP = 4
+_ROLES = ("user", "assistant")
 _IMAGE_TYPES = {b"\xff\xd8": "jpeg", b"GI": "gif", b"RI": "webp"}
 
 
@@ -24,6 +26,7 @@ def chat_messages(header: Header, entries: Sequence[Entry], read_blob: Callable[
     dialect = header.dialect
     results = {entry.call: entry for entry in entries if isinstance(entry, StepFinished)}
     messages: list[Json] = [{"role": "system", "content": header.system}]
+    messages += [{"role": role, "content": text} for role, text in zip(cycle(_ROLES), header.examples)]
     for entry in entries:
         if isinstance(entry, Told):
             images = [_data_url(read_blob(digest)) for digest in entry.images] if dialect.vision else []
