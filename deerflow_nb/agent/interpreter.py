@@ -13,7 +13,7 @@ from deerflow_nb.method import rebuild
 from deerflow_nb.method.names import USUAL_IMPORTS, analyse
 from deerflow_nb.method.script import script_of
 from deerflow_nb.method.workspace import Workspace
-from deerflow_nb.sandbox.protocol import Execution, Sandbox
+from deerflow_nb.sandbox.protocol import Execution, Sandbox, is_container
 
 if TYPE_CHECKING:
     from deerflow_nb.agent.context import RunContext
@@ -29,6 +29,8 @@ class Interpreter:
         self._functions: dict[str, set[str]] = {}
         self._preparing: asyncio.Task[None] | None = None
         self._current: Sandbox | None = None
+        self._prepared: Sandbox | None = None  # the one that holds the earlier turns' variables
+        self._replacing = asyncio.Lock()
         self._files_seen: list[str] | None = None
         self._attaching = asyncio.Lock()
         self._earlier = script_of([run.state], agent)  # of a run that is being resumed
@@ -69,7 +71,7 @@ class Interpreter:
                 )
             for cell in script_of(run.history):
                 self._functions |= cell.names.functions
-            sandbox = await workspace.sandbox()
+            sandbox = self._prepared = await workspace.sandbox()
             if workspace.inputs:
                 await sandbox.unbind(workspace.inputs)
             self.files_before = await sandbox.deliverables()
@@ -93,6 +95,7 @@ class Interpreter:
 
     async def sandbox(self) -> Sandbox:
         await asyncio.shield(self.prepare())
+        await self._replace_if_lost()
         if self._current is None or not self._current.alive:
             lost, self._current = self._current, await self.workspace.sandbox()
             if lost:
@@ -102,6 +105,28 @@ class Interpreter:
             self._files_seen = None
         await self._attach()
         return self._current
+
+    async def _replace_if_lost(self) -> None:
+        """A container can end through no fault of the code, so its variables are made again."""
+        run, workspace, leads = self._run, self.workspace, self._agent == ev.LEAD
+        async with self._replacing:
+            lost = self._current or self._prepared
+            if lost is None or lost.alive or not is_container(lost):
+                return
+            states = [*run.history, run.state] if leads else [run.state]
+            earlier = script_of(states[:-1])
+            cells = script_of(states, self._agent)[len(earlier) :]
+            alone = leads and all(agent.ended for agent in run.state.subagents)
+            from_nothing = alone and not any(state.start.options.network for state in states)
+            await rebuild.replace_lost(workspace, earlier, cells, run.inputs, run.store, from_nothing)
+            self._prepared = await workspace.sandbox()
+            self._current, self._files_seen = self._current and self._prepared, None
+            self._settled &= (await self._prepared.variables()).keys()
+            if earlier or cells:
+                self._warn(
+                    "The sandbox was lost and has been replaced. Its variables were rebuilt by running the code "
+                    "again, so any from unseeded randomness, the clock or the network may differ or be missing."
+                )
 
     async def _attach(self) -> None:
         """Pages and skills add files while the run goes on."""
@@ -116,6 +141,7 @@ class Interpreter:
     async def call(self, function: str, **arguments: Any) -> Any:
         """One of the product's own parsers. It leaves no trace in the session, so it does not count as use."""
         await asyncio.shield(self.prepare())
+        await self._replace_if_lost()
         sandbox = await (self.sandbox() if self.used else self.workspace.sandbox())
         await self._attach()
         try:
@@ -169,12 +195,18 @@ class Interpreter:
         return await self._explained(await sandbox.bash(command, on_text), sandbox)
 
     async def _explained(self, done: Execution, sandbox: Sandbox) -> Execution:
+        for port, url in (await sandbox.new_apps() if is_container(sandbox) else {}).items():
+            self._run.emit(ev.Noted(f"The sandbox serves port {port} at {url} while it runs."))
+            self.news.append(f"The user has been given a link to the server on port {port}.")
         if not (failure := done.failure):
             return done
         advice = ""
         if not sandbox.alive:
             self._run.emit(ev.SandboxLost(agent=self._agent))
             advice = "The session restarted. The user's variables and the files are there; yours are gone."
+            if is_container(sandbox):
+                self._run.emit(ev.Noted(failure.message.partition(" The sandbox has ended")[0], "warning"))
+                advice = "Go on: a new one gets the files and variables of all the steps before this one."
         elif undefined := re.search(r"'(\w+)' is not defined", failure.message):
             # Code can reach a name in ways that reading it does not show, such as eval.
             if undefined[1] in self._run.inputs.values:

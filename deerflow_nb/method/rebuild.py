@@ -9,6 +9,7 @@ from deerflow_nb.errors import SandboxError, TransferError, UsageError
 from deerflow_nb.method.inputs import Inputs
 from deerflow_nb.method.script import Cell, script_of, usual_imports
 from deerflow_nb.method.workspace import Workspace
+from deerflow_nb.sandbox.protocol import is_container
 from deerflow_nb.state import RunState
 from deerflow_nb.store.home import Store
 from deerflow_nb.store.threads import SHARED_THREAD
@@ -94,16 +95,42 @@ async def catch_up(
     # The model hears of a difference with a step's result, so it stays news until a turn takes a step.
     differing = workspace.differing[1] if workspace.differing[0] == workspace.turns else []
     if missing := turns[done:]:
-        await _switch_network(workspace, False, history, store)
+        await _switch_network(workspace, False, script_of(history), store)
         workspace.turns = None
         await run_again(workspace, script_of(turns)[len(script_of(turns[:done])) :], inputs, store)
         recorded = _last_fingerprints(missing)
         found = await (await workspace.sandbox()).digests(recorded)
         changed = [name for name, digest in recorded.items() if found.get(name) != digest]
         differing = list(dict.fromkeys([*differing, *changed]))
-    await _switch_network(workspace, network, history, store)
+    await _switch_network(workspace, network, script_of(history), store)
     workspace.turns, workspace.differing = wanted, (wanted, differing)
     return differing
+
+
+async def replace_lost(
+    workspace: Workspace,
+    earlier: Sequence[Cell],
+    own: Sequence[Cell],
+    inputs: Inputs,
+    store: Store,
+    from_nothing: bool,
+) -> None:
+    """Remake a lost container's variables in mid-run. Other agents use the files, so those stay as they are.
+
+    `from_nothing` says that these cells made all of the files, and so should find none at first.
+    """
+    network = workspace.spec.network
+    await workspace.detach(network and not (earlier or own)).close()
+    sandbox = await workspace.sandbox()
+    workspace.turns = None
+    assert is_container(sandbox)
+    async with sandbox.rehearsal():
+        if from_nothing:
+            await sandbox.clear_files()
+        await run_again(workspace, earlier, inputs, store)
+        await sandbox.unbind(workspace.inputs)
+        await run_again(workspace, own, inputs, store)
+    await _switch_network(workspace, network, [*earlier, *own], store, inputs_too=True)
 
 
 def _last_fingerprints(states: Sequence[RunState]) -> dict[str, str]:
@@ -117,7 +144,7 @@ def _last_fingerprints(states: Sequence[RunState]) -> dict[str, str]:
 
 
 async def _switch_network(
-    workspace: Workspace, network: bool, history: Sequence[RunState], store: Store
+    workspace: Workspace, network: bool, cells: Sequence[Cell], store: Store, inputs_too: bool = False
 ) -> None:
     """A sandbox's reach is fixed when it starts, so the variables move to a new one."""
     if workspace.spec.network == network:
@@ -127,10 +154,10 @@ async def _switch_network(
     try:
         target = await workspace.sandbox()
         workspace.turns, workspace.inputs, workspace.defined = None, inputs, defined
-        imports = {line for cell in script_of(history) for line in cell.names.imports.values()}
-        for line in [*usual_imports(script_of(history)), *sorted(imports)]:
+        imports = {line for cell in cells for line in cell.names.imports.values()}
+        for line in [*usual_imports(cells), *sorted(imports)]:
             await target.python(line)
-        for name in (await source.variables()).keys() - inputs:
+        for name in (await source.variables()).keys() - (set() if inputs_too else inputs):
             with store.blobs.scratch() as scratch, suppress(TransferError, SandboxError):
                 fetched = await source.fetch(name, scratch)
                 if not fetched.refusal:

@@ -11,7 +11,7 @@ from filelock import BaseFileLock
 from deerflow_nb.config.paths import config_home
 from deerflow_nb.config.sandbox import SandboxConfig
 from deerflow_nb.errors import SandboxError
-from deerflow_nb.sandbox.protocol import Sandbox, SandboxSpec
+from deerflow_nb.sandbox.protocol import CONTAINER_BACK_ENDS, Sandbox, SandboxSpec
 from deerflow_nb.store.home import Store
 
 PACKAGES = "packages"
@@ -30,10 +30,8 @@ class Workspace:
         self._starting: asyncio.Task[Sandbox] | None = None
 
     def warm(self) -> "asyncio.Task[Sandbox]":
-        from deerflow_nb.sandbox.start import start_sandbox
-
         if self._starting is None or self._ended():
-            self._starting = asyncio.create_task(start_sandbox(self.spec))
+            self._starting = asyncio.create_task(_start(self.spec))
             self._starting.add_done_callback(lambda task: task.cancelled() or task.exception())
             self.turns, self.inputs, self.defined, self.attached = (), set(), set(), {}
             self.differing = (), []
@@ -56,6 +54,9 @@ class Workspace:
     async def close(self) -> None:
         task, self._starting = self._starting, None
         if task:
+            if self.spec.config.backend in CONTAINER_BACK_ENDS:  # a pod may be Pending for minutes
+                await asyncio.sleep(0)  # `_start` must have begun, to give others that wait a cause
+                task.cancel()
             with suppress(SandboxError):
                 await (await task).close()
 
@@ -73,6 +74,15 @@ class Workspace:
         return old
 
 
+async def _start(spec: SandboxSpec) -> Sandbox:
+    from deerflow_nb.sandbox.start import start_sandbox
+
+    try:
+        return await start_sandbox(spec)
+    except asyncio.CancelledError:
+        raise SandboxError("The sandbox was closed while it was starting.") from None
+
+
 def private_folders(project: Path, store: Store) -> tuple[Path, ...]:
     return project, store.home, config_home()
 
@@ -88,7 +98,7 @@ async def take(store: Store, thread_id: str, config: SandboxConfig, private: tup
             return workspace
         await discard(workspace)
     if claim := store.claim_folder(folder):
-        return Workspace(SandboxSpec(config, folder, private=private), claim, lasting=True)
+        return Workspace(SandboxSpec(config, folder, private=private, home=store.home), claim, lasting=True)
     return await passing(store, thread_id, config, private)
 
 
@@ -100,7 +110,7 @@ async def passing(
     folder, claim = store.passing_folder()
     if (own / PACKAGES).is_dir():
         await asyncio.to_thread(shutil.copytree, own / PACKAGES, folder / PACKAGES, symlinks=True)
-    return Workspace(SandboxSpec(config, folder, private=private), claim)
+    return Workspace(SandboxSpec(config, folder, private=private, home=store.home), claim)
 
 
 async def give_back(workspace: Workspace) -> None:
@@ -122,5 +132,8 @@ async def discard(workspace: Workspace) -> None:
 
 
 async def close_idle() -> None:
+    from deerflow_nb.sandbox.start import close_spares
+
     while _idle:
         await discard(_idle.popitem()[1])
+    await close_spares()

@@ -1,12 +1,15 @@
 """What the rest of the product may ask of a sandbox, whichever back end runs it."""
 
 from collections.abc import Callable, Iterable
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeGuard
 
 from deerflow_nb.config.sandbox import SandboxConfig
 from deerflow_nb.outputs import Failure, Output
+
+CONTAINER_BACK_ENDS = ("docker", "kubernetes")
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,7 @@ class SandboxSpec:
     folder: Path  # the thread's own; sandboxes with the same folder share their files
     network: bool = False
     private: tuple[Path, ...] = ()  # folders that must stay unreadable, besides the home folder
+    home: Path | None = None  # where containers and pods are put on record; else in `folder`
 
 
 @dataclass(frozen=True)
@@ -79,3 +83,17 @@ class Sandbox(Protocol):
         """Run one of the product's own functions ("module:name") under the limits, JSON in and out."""
 
     async def close(self) -> None: ...
+
+
+class Container(Sandbox, Protocol):
+    """A sandbox with its own Python, its own network and a copy of the thread's files."""
+
+    def rehearsal(self) -> AbstractAsyncContextManager[None]:
+        """Whatever happens to files within this block is undone at its end."""
+
+    async def new_apps(self) -> dict[int, str]:
+        """The ports on which code has begun to listen, each with a URL on this machine."""
+
+
+def is_container(sandbox: Sandbox) -> TypeGuard[Container]:
+    return sandbox.isolation in CONTAINER_BACK_ENDS

@@ -2,19 +2,60 @@
 
 import asyncio
 import inspect
+import io
+import os
 import threading
 import time
+import zipfile
 
+import msgspec
 import psutil
 import pytest
+from support.containers import CLUSTER_VARIABLE, ENGINE_VARIABLE, IMAGE
+from support.waiting import until
 
 from deerflow_nb.config.sandbox import SandboxConfig
 from deerflow_nb.outputs import Displayed, Printed
-from deerflow_nb.sandbox.protocol import SandboxSpec
-from deerflow_nb.sandbox.start import start_sandbox
+from deerflow_nb.sandbox.containers.engine import open_engine
+from deerflow_nb.sandbox.containers.records import Records
+from deerflow_nb.sandbox.protocol import CONTAINER_BACK_ENDS, SandboxSpec
+from deerflow_nb.sandbox.start import close_spares, start_sandbox
 
 # Every back end that must pass the contract, with the settings that select it.
-BACK_ENDS = {"bubblewrap": {"mechanism": "bubblewrap"}, "landlock": {"mechanism": "landlock"}}
+BACK_ENDS = {"bubblewrap": {"mechanism": "bubblewrap"}, "landlock": {"mechanism": "landlock"}} | {
+    name: {"backend": name, "image": IMAGE, "kubernetes": {"warm_pods": 0}} for name in CONTAINER_BACK_ENDS
+}
+KINDS = {"local": ("bubblewrap", "landlock"), "containers": CONTAINER_BACK_ENDS}
+NEEDS = {"docker": ENGINE_VARIABLE, "kubernetes": CLUSTER_VARIABLE}
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "only(*names): the back ends, or kinds of them, that a test is about")
+
+
+def pytest_collection_modifyitems(config, items):
+    """Tests on an engine or a cluster run only under `support.containers.run`, which starts one."""
+    kept, absent = [], []
+    for item in items:
+        back_end = getattr(item, "callspec", None) and item.callspec.params.get("back_end")
+        mark = item.get_closest_marker("only")
+        if not mark or any(back_end.startswith(KINDS.get(name, name)) for name in mark.args):
+            (absent if back_end in NEEDS and NEEDS[back_end] not in os.environ else kept).append(item)
+    config.hook.pytest_deselected(items=absent)
+    items[:] = kept
+
+
+@pytest.fixture(scope="module", autouse=True)
+def own_engine_and_cluster(tmp_path_factory):
+    """Never the machine's own."""
+    nowhere = tmp_path_factory.mktemp("nowhere")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DOCKER_HOST", os.environ.get(ENGINE_VARIABLE, f"unix://{nowhere}/docker.sock"))
+        patch.setenv("DOCKER_CONFIG", str(nowhere))
+        patch.setenv("KUBECONFIG", f"{os.environ.get(CLUSTER_VARIABLE, nowhere)}/user")
+        for name in ("DOCKER_TLS_VERIFY", "DOCKER_CERT_PATH", "KUBERNETES_SERVICE_HOST"):
+            patch.delenv(name, raising=False)
+        yield
 
 
 class Driver:
@@ -82,7 +123,7 @@ def back_end_settings(back_end):
 @pytest.fixture(scope="module")
 def box(sandbox_loop, back_end_settings, tmp_path_factory):
     """Shared by a module's tests, so they must leave it alive."""
-    spec = SandboxSpec(SandboxConfig(**back_end_settings), tmp_path_factory.mktemp("thread"))
+    spec = SandboxSpec(msgspec.convert(back_end_settings, SandboxConfig), tmp_path_factory.mktemp("thread"))
     driver = Driver(sandbox_loop, spec)
     yield driver
     driver.close()
@@ -94,18 +135,34 @@ def start_with(sandbox_loop, tmp_path):
     started = []
 
     def start(network=False, private=(), **settings):
-        spec = SandboxSpec(SandboxConfig(**settings), tmp_path / "thread", network, tuple(private))
+        config = msgspec.convert(settings, SandboxConfig)
+        spec = SandboxSpec(config, tmp_path / "thread", network, tuple(private), tmp_path / "home")
         started.append(Driver(sandbox_loop, spec))
         return started[-1]
 
     yield start
     for driver in started:
         driver.close()
+    asyncio.run_coroutine_threadsafe(close_spares(), sandbox_loop).result()
 
 
 @pytest.fixture
 def start(start_with, back_end_settings):
-    return lambda **options: start_with(**back_end_settings, **options)
+    return lambda **options: start_with(**back_end_settings | options)
+
+
+@pytest.fixture
+def engine(back_end):
+    return open_engine(back_end, SandboxConfig())
+
+
+@pytest.fixture
+def left_running(back_end, request, tmp_path, processes_in):
+    """This test's processes, containers or pods."""
+    if back_end not in CONTAINER_BACK_ENDS:
+        return lambda: processes_in(tmp_path)
+    engine = request.getfixturevalue("engine")
+    return lambda: engine.owned_by(Records(tmp_path / "home").owner())
 
 
 @pytest.fixture
@@ -128,3 +185,26 @@ def eventually():
         return condition()
 
     return wait_for
+
+
+@pytest.fixture
+def package_index(engine):
+    """pip's settings for an index with one wheel, served by a container on the test engine's own bridge."""
+    with zipfile.ZipFile(wheel := io.BytesIO(), "w") as archive:
+        archive.writestr("tiny_example.py", "VALUE = 42")
+        about = "tiny_example-1.0.dist-info"
+        archive.writestr(f"{about}/METADATA", "Metadata-Version: 2.1\nName: tiny-example\nVersion: 1.0\n")
+        archive.writestr(f"{about}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+        archive.writestr(f"{about}/RECORD", "")
+    serve = (
+        "import http.server as h, os; os.chdir('/tmp'); os.mkdir('tiny-example')\n"
+        f"open('tiny-example/tiny_example-1.0-py3-none-any.whl', 'wb').write({wheel.getvalue()!r})\n"
+        "import socketserver; server = socketserver.TCPServer(('', 80), h.SimpleHTTPRequestHandler)\n"
+        "print('up', flush=True); server.serve_forever()"
+    )
+    server = engine.api.create_container(IMAGE, ["python3", "-c", serve])
+    engine.api.start(server)
+    until(lambda: engine.api.logs(server))
+    address = engine.api.inspect_container(server)["NetworkSettings"]["Networks"]["bridge"]["IPAddress"]
+    yield {"PIP_INDEX_URL": f"http://{address}/", "PIP_TRUSTED_HOST": address}
+    engine.api.remove_container(server, force=True)

@@ -8,6 +8,7 @@ import pytest
 
 from deerflow_nb.data.packet import encode
 from deerflow_nb.outputs import Displayed, Printed
+from deerflow_nb.sandbox.protocol import is_container
 
 
 def test_nothing_is_bound_at_first_and_results_are_not_cached(start, back_end):
@@ -203,7 +204,8 @@ def test_bash_is_a_new_shell_with_this_python(box):
     execution = box.bash(
         "echo ${KEPT:-new}; ls -d outputs; python -c 'import sys; print(sys.prefix)'; exit 3"
     )
-    assert box.text(execution).split() == ["new", "outputs", sys.prefix]
+    assert box.text(execution).split() == ["new", "outputs", box.prints("import sys; print(sys.prefix)")]
+    assert is_container(box) or box.text(execution).endswith(f"{sys.prefix}\n")
     assert "status 3" in execution.failure.message
 
 

@@ -20,22 +20,16 @@ SECRET = "canary-0f3a"
 
 @pytest.fixture(
     scope="module",
-    params=[("bubblewrap", 0), ("landlock", 0), ("landlock", 1), ("landlock", 4)],
-    ids=["bubblewrap", "landlock", "landlock-abi-1", "landlock-abi-4"],
+    params=["bubblewrap", "landlock", "landlock-abi-1", "landlock-abi-4", "docker", "kubernetes"],
 )
-def variant(request):
+def back_end(request):
     """An older interface is had by using only its features."""
-    mechanism, version = request.param
+    mechanism, _, version = request.param.partition("-abi-")
     with pytest.MonkeyPatch.context() as patch:
         if version:
             actual = landlock.abi()
-            patch.setattr(landlock, "abi", lambda: min(version, actual))
+            patch.setattr(landlock, "abi", lambda: min(int(version), actual))
         yield mechanism
-
-
-@pytest.fixture(scope="module")
-def back_end(variant):
-    return variant
 
 
 @pytest.fixture
@@ -72,6 +66,7 @@ def test_home_the_notebook_folder_and_keys_are_out_of_reach(start, canary, tmp_p
     assert SECRET not in box.text(box.bash("env; cat /proc/self/environ /proc/$PPID/environ"))
 
 
+@pytest.mark.only("local")
 def test_a_private_folder_inside_a_readable_one_stays_hidden(start, tmp_path, monkeypatch):
     packages = tmp_path / "site-packages"
     inner = packages / "app" / "vendored" / "site-packages"
@@ -131,13 +126,13 @@ def test_attachments_and_outside_files_cannot_be_changed(box, canary, attempt):
     before = canary.stat()
     for path in ("uploads/input.txt", canary):
         box.python(f"import os; path = '{path}'\n{attempt}")
-    assert canary.read_text() == SECRET
+    assert canary.read_text() == box.read_file("uploads/input.txt", 100).decode() == SECRET
     assert (canary.stat().st_ctime_ns, canary.stat().st_mode) == (before.st_ctime_ns, before.st_mode)
 
 
 def test_python_itself_is_read_only_and_copying_files_works(box):
-    assert box.python("import pytest; open(pytest.__file__, 'r+')").failure
-    assert box.prints("import shutil; print(shutil.copy2(pytest.__file__, 'outputs/copy'))") == "outputs/copy"
+    assert box.python("import xxhash; open(xxhash.__file__, 'r+')").failure
+    assert box.prints("import shutil; print(shutil.copy2(xxhash.__file__, 'outputs/copy'))") == "outputs/copy"
 
 
 @pytest.mark.parametrize("kind", [socket.SOCK_STREAM, socket.SOCK_DGRAM], ids=["stream", "datagram"])
@@ -157,6 +152,7 @@ def test_no_listener_can_be_reached(box, place, kind):
             listener.accept() if kind == socket.SOCK_STREAM else listener.recv(1)
 
 
+@pytest.mark.only("local")
 def test_with_network_names_proxies_and_certificates_work(start, tmp_path, monkeypatch):
     (tmp_path / "ca.pem").write_text("certificate")
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "ca.pem"))

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import venv
 
+import msgspec
 import psutil
 import pytest
 
@@ -74,16 +75,17 @@ def test_nothing_outlives_a_killed_owner(own_sandbox, settings, tmp_path, proces
     assert eventually(lambda: not list((tmp_path / "thread" / "running").iterdir()))
 
 
-def test_nothing_outlives_close(start, processes_in):
+def test_nothing_outlives_close(start, left_running):
     box = start()
     box.bash(ESCAPEES)
-    assert processes_in(box.spec.folder)
+    assert left_running()
     box.close()
     assert not box.alive
-    assert processes_in(box.spec.folder) == []
+    assert left_running() == []
     assert "closed" in box.python("1").failure.message
 
 
+@pytest.mark.only("local")
 def test_nothing_outlives_a_killed_warden(start, processes_in, eventually):
     box = start()
     box.bash(ESCAPEES)
@@ -92,10 +94,12 @@ def test_nothing_outlives_a_killed_warden(start, processes_in, eventually):
     assert eventually(lambda: not box.alive and not processes_in(box.spec.folder))
 
 
-@pytest.mark.parametrize("delay", [0, 0.005, 0.03])
-def test_a_cancelled_start_leaves_no_process(back_end_settings, tmp_path, processes_in, eventually, delay):
+@pytest.mark.parametrize("delay", [0, 0.005, 0.03, 0.3])
+def test_a_cancelled_start_leaves_no_process(back_end_settings, tmp_path, left_running, eventually, delay):
+    spec = SandboxSpec(msgspec.convert(back_end_settings, SandboxConfig), tmp_path, home=tmp_path / "home")
+
     async def start_and_cancel():
-        task = asyncio.create_task(start_sandbox(SandboxSpec(SandboxConfig(**back_end_settings), tmp_path)))
+        task = asyncio.create_task(start_sandbox(spec))
         await asyncio.sleep(delay)
         task.cancel()
         await asyncio.wait([task])
@@ -103,9 +107,10 @@ def test_a_cancelled_start_leaves_no_process(back_end_settings, tmp_path, proces
             await task.result().close()
 
     asyncio.run(start_and_cancel())
-    assert eventually(lambda: not processes_in(tmp_path))
+    assert eventually(lambda: not left_running())
 
 
+@pytest.mark.only("local")
 def test_a_venv_in_the_notebook_folder_shows_packages_but_not_the_project(
     own_sandbox, back_end_settings, tmp_path
 ):
@@ -123,6 +128,7 @@ def test_a_venv_in_the_notebook_folder_shows_packages_but_not_the_project(
     assert report["text"] == "editable\ninstalled\n"
 
 
+@pytest.mark.only("local")
 def test_each_sandbox_gets_its_own_copy_of_the_font_list(start, tmp_path, monkeypatch, eventually):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     font_cache.seed(tmp_path / "unused")
@@ -151,14 +157,26 @@ def test_auto_falls_back_to_landlock(start_with, monkeypatch, tmp_path):
 def test_with_no_isolation_to_be_had_it_refuses_and_names_the_fixes(start_with, monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setattr(confine, "landlock_abi", lambda: 0)
-    with pytest.raises(SandboxError, match=r"not installed.*install bubblewrap.*unsafe-host"):
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/missing.sock")
+    with pytest.raises(SandboxError, match=r"not installed.*install bubblewrap.*unsafe-host.*Start Docker"):
         start_with()
 
 
-@pytest.mark.parametrize("settings", [{"backend": "docker"}, {"backend": "kubernetes"}], ids=str)
-def test_remote_back_ends_are_refused(start_with, settings):
-    with pytest.raises(SandboxError, match=settings["backend"]):
-        start_with(**settings)
+@pytest.mark.only("docker")
+def test_auto_falls_back_to_docker_and_local_does_not(start, monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(confine, "landlock_abi", lambda: 0)
+    assert start(backend="auto").isolation == "docker"
+    with pytest.raises(SandboxError, match="cannot be isolated"):
+        start(backend="local")
+
+
+@pytest.mark.parametrize(("backend", "fix"), [("docker", "Start Docker"), ("kubernetes", "Set KUBECONFIG")])
+def test_an_engine_or_cluster_that_is_not_there_is_explained(start_with, monkeypatch, tmp_path, backend, fix):
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/missing.sock")
+    monkeypatch.setenv("KUBECONFIG", str(tmp_path / "missing"))
+    with pytest.raises(SandboxError, match=fix):
+        start_with(backend=backend)
 
 
 def test_a_leaky_sandbox_fails_its_own_check(start_with, monkeypatch, tmp_path, processes_in):

@@ -9,6 +9,7 @@ from deerflow_nb.data.packet import encode
 from deerflow_nb.errors import SandboxError
 from deerflow_nb.outputs import Displayed
 from deerflow_nb.sandbox import channel
+from deerflow_nb.sandbox.protocol import is_container
 
 DEAF = "import signal, time\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\nprint('go')\ntime.sleep(100)"
 
@@ -129,11 +130,11 @@ def test_threads_forks_and_mapped_inputs_fit_in_a_small_allowance(start, tmp_pat
         ("python", "import os, time\nfor _ in range(7): os.fork() or os.setpgid(0, 0)\ntime.sleep(30)"),
     ],
 )
-def test_a_fork_bomb(start, processes_in, verb, bomb):
+def test_a_fork_bomb(start, left_running, verb, bomb):
     box = start(processes=20)
     assert getattr(box, verb)(bomb).failure.name == "ProcessLimit"
     assert not box.alive
-    assert processes_in(box.spec.folder) == []
+    assert left_running() == []
 
 
 def test_disk_and_tidying_up_afterwards(start):
@@ -142,7 +143,9 @@ def test_disk_and_tidying_up_afterwards(start):
     failure = box.bash("for n in 1 2 3 4 5; do head -c 10M /dev/zero > workspace/$n; done; sleep 30").failure
     assert failure.name == "DiskLimit"
     again = start(disk_mb=20)
-    assert again.bash("sleep 0.5; rm workspace/*").failure is None
+    # A container's files are kept when a step ends, and that one never did.
+    tidy = "sleep 0.5; rmdir workspace" if is_container(again) else "sleep 0.5; rm workspace/*"
+    assert again.bash(tidy).failure is None
 
 
 def test_deleted_files_that_are_still_open_count_as_disk(start):

@@ -10,6 +10,8 @@ import pytest
 
 from deerflow_nb.data.packet import encode, load
 from deerflow_nb.errors import SandboxError, TransferError
+from deerflow_nb.sandbox.containers.mirror import IMAGE_PACKAGES
+from deerflow_nb.sandbox.protocol import is_container
 
 
 def stored(value, path):
@@ -90,7 +92,7 @@ def test_code_cannot_change_a_file_once_it_is_fetched(box, tmp_path):
     before = (tmp_path / "out").read_bytes()
     assert box.prints("print(len(held))") == "1"
     for attempt in ("os.ftruncate(held[0], 0)", "os.write(held[0], b'x')", f"open('{tmp_path}/out', 'r+')"):
-        assert box.python(attempt).failure
+        assert box.python(attempt).failure or is_container(box)  # which holds only a copy
     assert (tmp_path / "out").read_bytes() == before
 
 
@@ -170,14 +172,14 @@ def test_sandboxes_of_a_thread_share_files_but_not_variables(start):
 
 def test_packages_installed_later_come_first_and_are_read_only(start):
     box = start()
-    packages = box.spec.folder / "packages"
+    packages = box.spec.folder / (IMAGE_PACKAGES if is_container(box) else "packages")
     assert box.python("import added_later").failure
+    (packages / "python").mkdir(exist_ok=True)
     (packages / "python" / "added_later.py").write_text("VALUE = 5")
     (packages / "node_modules").mkdir()
     (packages / "node_modules" / "m.js").write_text("js")
-    assert (
-        box.prints("import added_later, sys; print(added_later.VALUE, sys.path[0])") == f"5 {packages}/python"
-    )
+    code = "import added_later, sys; print(added_later.VALUE, added_later.__file__.startswith(sys.path[0]))"
+    assert box.prints(code) == "5 True"
     assert box.text(box.bash("cat $NODE_PATH/m.js")) == "js"
     assert box.python("open(added_later.__file__, 'a')").failure
 

@@ -6,12 +6,15 @@ import json
 import re
 import shutil
 import sys
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
 from deerflow_nb import events as ev
 from deerflow_nb.agent.tools.base import Job, Refused
-from deerflow_nb.method.workspace import PACKAGES
+from deerflow_nb.errors import SandboxError
+from deerflow_nb.method.workspace import PACKAGES, Workspace, discard
+from deerflow_nb.sandbox.protocol import is_container
 
 TIMEOUT_SECONDS = 600
 _COMMAND = re.compile(r"^[ \t]*[%!]?(?:uv |python3? -m )?(pip|npm)3? +(?:install|i) +(.*)$", re.MULTILINE)
@@ -39,6 +42,15 @@ async def install(job: Job, manager: str, names: list[str]) -> str:
     policy = run.settings.sandbox.install_packages
     question = f"Install {listed} with {manager}, for this thread only?"
     own = run.store.thread_folder(run.state.start.thread) / PACKAGES
+    workspace, contained = (
+        job.agent.interpreter.workspace,
+        is_container(await job.agent.interpreter.sandbox()),
+    )
+    if contained and not run.options.network:
+        raise Refused(
+            f"Installing {listed} here needs the network. Do without it, or tell the user to add --network, "
+            f"or to put it in the image with `deerflow-nb sandbox build --with NAME`."
+        )
     async with run.installing:  # sub-agents tend to want the same package, and the user is asked once
         done = [e for e in run.state.events if isinstance(e, ev.PackageInstalled) and e.manager == manager]
         if not set(names) <= {name for event in done for name in event.packages}:
@@ -48,12 +60,30 @@ async def install(job: Job, manager: str, names: list[str]) -> str:
                 raise Refused(
                     f"Installing {listed} was not approved. Do without it, or say that it is needed."
                 )
-            await (_pip if manager == "pip" else _npm)(names, own)
-            if (seen := job.agent.interpreter.workspace.spec.folder / PACKAGES) != own:
+            if contained:
+                await _for_image(job, manager, names, own)
+            else:
+                await (_pip if manager == "pip" else _npm)(names, own)
+            if (seen := workspace.spec.folder / PACKAGES) != own:
                 await asyncio.to_thread(shutil.copytree, own, seen, symlinks=True, dirs_exist_ok=True)
             run.emit(ev.PackageInstalled(manager, tuple(names), agent=job.agent.id))
     await (await job.agent.interpreter.sandbox()).python("__import__('importlib').invalidate_caches()")
     return f"Installed {listed}."
+
+
+async def _for_image(job: Job, manager: str, names: list[str], packages: Path) -> None:
+    """In a container of its own, which has the image's Python and the network, and none of the user's data."""
+    from deerflow_nb.sandbox.containers.installing import install_for_image
+
+    run = job.agent.run
+    folder, claim = run.store.passing_folder()
+    installer = Workspace(replace(job.agent.interpreter.workspace.spec, folder=folder, network=True), claim)
+    try:
+        await install_for_image(await installer.sandbox(), folder, manager, names, packages.parent)
+    except SandboxError as error:
+        raise _failed(str(error)) from None
+    finally:
+        await asyncio.shield(discard(installer))
 
 
 async def _pip(names: list[str], folder: Path) -> None:
@@ -99,6 +129,10 @@ async def _run(command: list[str], folder: Path) -> tuple[str, str]:
         if process.returncode is None:
             process.kill()
     if process.returncode:
-        cause = re.sub(r"\w+://\S+", "(the index)", err.decode(errors="replace"))  # URLs can hold passwords
-        raise Refused(f"The installation failed: {cause.strip()[-600:]}")
+        raise _failed(err.decode(errors="replace"))
     return out.decode(errors="replace"), err.decode(errors="replace")
+
+
+def _failed(complaint: str) -> Refused:
+    cause = re.sub(r"\w+://\S+", "(the index)", complaint)  # URLs can hold passwords
+    return Refused(f"The installation failed: {cause.strip()[-600:]}")

@@ -6,15 +6,14 @@ import errno
 import fcntl
 import os
 import select
-import shutil
 import sys
 import uuid
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from deerflow_nb.errors import SandboxError
 from deerflow_nb.sandbox.local.folders import Folders
+from deerflow_nb.sandbox.placing import attach, explained, link_or_copy
 
 CHUNK_BYTES = 1 << 20
 
@@ -28,26 +27,14 @@ class LocalCourier:
     async def lend(self, source: Path) -> AsyncIterator[str]:
         link = self._folders.inbox / uuid.uuid4().hex
         try:
-            with _explained(f"hand {source.name} to the sandbox"):
-                await asyncio.to_thread(_link_or_copy, source, link)
+            with explained(f"hand {source.name} to the sandbox"):
+                await asyncio.to_thread(link_or_copy, source, link)
             yield str(link)
         finally:
             link.unlink(missing_ok=True)
 
     async def attach(self, source: Path, name: str) -> None:
-        target = self._folders.uploads / name
-        draft = self._folders.thread / f".{uuid.uuid4().hex}"
-
-        def place() -> None:
-            try:
-                _link_or_copy(source, draft)
-                target.parent.mkdir(parents=True, exist_ok=True)
-                draft.replace(target)
-            finally:
-                draft.unlink(missing_ok=True)
-
-        with _explained(f"attach {name}"):
-            await asyncio.to_thread(place)
+        await attach(source, self._folders.thread, name)
 
     @contextlib.asynccontextmanager
     async def collect(self, into: Path) -> AsyncIterator[str]:
@@ -55,7 +42,7 @@ class LocalCourier:
         fifo = self._folders.outbox / uuid.uuid4().hex
         draft = into.with_name(f".{fifo.name}")
         with contextlib.ExitStack() as cleanup:
-            with _explained(f"receive {into.name} from the sandbox"):
+            with explained(f"receive {into.name} from the sandbox"):
                 cleanup.callback(fifo.unlink, missing_ok=True)
                 cleanup.callback(draft.unlink, missing_ok=True)
                 receiver = _Receiver(fifo, draft, self._max_bytes)
@@ -68,7 +55,7 @@ class LocalCourier:
             finally:
                 receiver.finish()
                 error = await asyncio.shield(receiving)
-            with _explained(f"receive {into.name} from the sandbox"):
+            with explained(f"receive {into.name} from the sandbox"):
                 if error:
                     raise error
                 draft.replace(into)
@@ -130,18 +117,3 @@ class _Receiver:
                 data = data[os.write(self._file, data) :]
         if self._room < 0:
             raise OSError(errno.EFBIG, "it is larger than sandbox.disk_mb allows")
-
-
-def _link_or_copy(source: Path, target: Path) -> None:
-    try:
-        os.link(source.resolve(strict=True), target)
-    except OSError:  # another file system, or another user's file
-        shutil.copyfile(source, target)
-
-
-@contextlib.contextmanager
-def _explained(action: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise SandboxError(f"Could not {action}: {error.strerror or error}.") from None

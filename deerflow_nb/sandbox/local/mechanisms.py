@@ -10,6 +10,10 @@ from deerflow_nb.sandbox.local import bubblewrap, landlock, seatbelt
 UNISOLATED = "none"
 
 
+class NoIsolationError(SandboxError):
+    """No mechanism works on this machine."""
+
+
 def mechanisms(config: SandboxConfig) -> dict[str, str]:
     """Each mechanism that the settings allow, best first: "" if it is usable, else why not."""
     return {name: obstacle() for name, obstacle in _candidates(config).items()}
@@ -31,7 +35,7 @@ def choose(config: SandboxConfig) -> str:
         fixes = f"Remove `mechanism: {config.mechanism}` from deerflow.yaml to try the others. {fixes}"
     if sys.platform != "win32":
         fixes += " To run code with no isolation, set `sandbox: {backend: unsafe-host}` in deerflow.yaml."
-    raise SandboxError(f"Code cannot be isolated here ({'; '.join(obstacles)}). {fixes}")
+    raise NoIsolationError(f"Code cannot be isolated here ({'; '.join(obstacles)}). {fixes}")
 
 
 def _candidates(config: SandboxConfig) -> dict[str, Callable[[], str]]:

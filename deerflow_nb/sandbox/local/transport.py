@@ -8,6 +8,7 @@ import sys
 
 from deerflow_nb.outputs import Failure
 from deerflow_nb.sandbox import shipping
+from deerflow_nb.sandbox.limits import passed_limit
 from deerflow_nb.sandbox.local import plan
 from deerflow_nb.sandbox.local.processes import kill_session
 
@@ -60,7 +61,7 @@ class LocalTransport:
             complaint = f"{session}\n{complaint}"
         elif status < 0:
             await asyncio.to_thread(kill_session, int(session), reap=False)
-        if passed := _passed_limit(status, self._limits):
+        if passed := passed_limit(status, self._limits):
             return passed
         return Failure("SandboxEnded", complaint.strip()[-500:]) if complaint.strip() else None
 
@@ -70,19 +71,3 @@ async def _first_bytes(stream: asyncio.StreamReader) -> str:
     while chunk := await stream.read(1 << 16):
         kept = (kept + chunk)[:MAX_COMPLAINT_BYTES]
     return kept.decode(errors="replace")
-
-
-def _passed_limit(status: int, limits: plan.Limits) -> Failure | None:
-    memory, disk = limits["memory_bytes"] >> 20, limits["disk_bytes"] >> 20
-    return {
-        plan.OVER_MEMORY: Failure(
-            "MemoryLimit", f"The code used more than {memory:,} MB of memory (sandbox.memory_mb)."
-        ),
-        plan.OVER_PROCESSES: Failure(
-            "ProcessLimit",
-            f"The code started too many processes or threads (sandbox.processes is {limits['processes']}).",
-        ),
-        plan.OVER_DISK: Failure(
-            "DiskLimit", f"The code's files passed {disk:,} MB (sandbox.disk_mb). Delete some to go on."
-        ),
-    }.get(status)

@@ -5,12 +5,12 @@ import os
 import stat
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from deerflow_nb.sandbox.local import plan
-from deerflow_nb.sandbox.local.processes import members
 
-OWN_PROCESSES = 4  # the worker's two, and bubblewrap's
+OWN_PROCESSES = 4  # the worker's two, and bubblewrap's or a container's
 MAX_THREADS = 4096
 RECOUNT_SECONDS = 0.5
 MEMORY_SECONDS = 0.05
@@ -20,11 +20,11 @@ MIN_FILE_BYTES = 4096  # so that endless empty files count too
 
 
 class Meter:
-    def __init__(self, session: int, limits: plan.Limits, writable: list[str]) -> None:
-        self._session = session
+    def __init__(self, members: Callable[[], list[int]], limits: plan.Limits, writable: list[str]) -> None:
+        self._members = members
         self._limits = limits
         self._writable = writable
-        self._pids = [session]
+        self._pids = members()
         self._newest_pid = ""
         self._next_count = self._next_weighing = 0.0
         self._over_disk = False
@@ -33,7 +33,7 @@ class Meter:
         """The warden's exit status for the limit that has been passed, or zero. Cheap to ask often."""
         now, newest_pid = time.monotonic(), _newest_pid()
         if newest_pid != self._newest_pid or now >= self._next_count:
-            self._pids = members(self._session)
+            self._pids = self._members()
             self._newest_pid, self._next_count = newest_pid, now + RECOUNT_SECONDS
             if len(self._pids) > self._limits["processes"] + OWN_PROCESSES:
                 return plan.OVER_PROCESSES

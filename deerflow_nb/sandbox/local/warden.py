@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from deerflow_nb.sandbox.local import confine
 from deerflow_nb.sandbox.local.plan import Plan
-from deerflow_nb.sandbox.local.processes import kill_session, reap_children
+from deerflow_nb.sandbox.local.processes import kill_session, members, reap_children
 
 if TYPE_CHECKING:
     from socket import socket
@@ -68,7 +68,7 @@ def _watch(plan: Plan, session: int, gate: "tuple[socket, socket] | None", told_
         gate[1].close()
         for listener in socket.recv_fds(gate[0], 1, 1)[1]:
             threading.Thread(target=answer_forever, args=(listener, session), daemon=True).start()
-    meter = Meter(session, plan["limits"], plan["writable"])
+    meter = Meter(lambda: members(session), plan["limits"], plan["writable"])
     threading.Thread(target=meter.watch_disk, daemon=True).start()
     while not (passed := meter.passed_limit()):
         if told_to_stop or os.getppid() != plan["owner"] or session in reap_children():
