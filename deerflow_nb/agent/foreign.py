@@ -1,4 +1,4 @@
-"""A user's own compiled LangGraph graph as a sub-agent, with its spending counted."""
+"""A user's own compiled LangGraph graph, or workflow, as a sub-agent, with its spending counted."""
 
 import asyncio
 import contextvars
@@ -65,6 +65,13 @@ class _Meter(AsyncCallbackHandler):
 
 async def run_graph(run: RunContext, agent_id: str, member: Member, request: str) -> str:
     run.emit(ev.Told(request, agent=agent_id))
+    if member.is_workflow:
+        outputs = await member.graph.work_for(run, agent_id, request)
+        told = [
+            await hand_over(run.lead, name, value) if is_data(value) else f"{name}: {value}"
+            for name, value in outputs.items()
+        ]
+        return "\n\n".join(told) or "It finished, with no outputs."
     field = _input_field(member.graph)
     given = {field: convert_to_messages([("user", request)]) if field == "messages" else request}
     config = {

@@ -39,7 +39,11 @@ _BY_THE_RUN = {"task", "skill", "find_tools", "use_tool", "generate_image", "gen
 @dataclass(frozen=True)
 class Member:
     config: SubagentConfig
-    graph: Any = None  # a compiled LangGraph graph, in place of our own loop
+    graph: Any = None  # a compiled LangGraph graph or a Workflow, in place of our own loop
+
+    @property
+    def is_workflow(self) -> bool:
+        return hasattr(self.graph, "work_for")
 
 
 @dataclass
@@ -98,7 +102,10 @@ def _completed(name: str, member: Member) -> Member:
         raise ConfigError(f"`{name}` cannot name a sub-agent. Use letters, digits, - and _.")
     if not config.description:
         raise ConfigError(f"Sub-agent `{name}` needs a description: the lead chooses by it.")
-    if member.graph is not None and not hasattr(member.graph, "ainvoke"):
+    if member.is_workflow:
+        about = ". ".join(filter(None, [config.description.rstrip("."), member.graph.how_to_ask]))
+        config = msgspec.structs.replace(config, description=about)
+    elif member.graph is not None and not hasattr(member.graph, "ainvoke"):
         raise ConfigError(f"The graph of sub-agent `{name}` is not compiled. Give the result of .compile().")
     return Member(config, member.graph)
 

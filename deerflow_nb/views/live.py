@@ -10,7 +10,7 @@ from deerflow_nb import events as ev
 from deerflow_nb.markup.bundles import preformatted
 from deerflow_nb.markup.prose import prose_html
 from deerflow_nb.run import Run
-from deerflow_nb.views import pieces, wording
+from deerflow_nb.views import graph, pieces, wording
 from deerflow_nb.views.tap import Tap
 
 W = TypeVar("W")
@@ -68,6 +68,8 @@ class LiveCard:
         self._status.value = pieces.boxed(
             pieces.notes(run), pieces.progress(state.progress), pieces.todos(state.todos), pieces.lanes(state)
         )
+        if state.start.nodes:
+            self._steps.value = pieces.boxed(graph.of_run(state))
         steps = [
             step
             for step in list(state.steps.values())
@@ -79,7 +81,8 @@ class LiveCard:
             before = pieces.note(wording.counted(earlier, "earlier step")) if earlier else ""
             self._steps.value = pieces.boxed(before, *map(pieces.step, steps[-STEPS_SHOWN:]))
         self._drawn_on.value = pieces.boxed(pieces.background(run))
-        if not self._sent.value and any(isinstance(event, ev.Requested) for event in list(state.events)):
+        unsent = not (self._sent.value or state.start.nodes)
+        if unsent and any(isinstance(event, ev.Requested) for event in list(state.events)):
             self._sent.value = pieces.boxed(pieces.sent(run.first_request))
         self._draw_draft(
             state.lead.draft[-DRAFT_CHARS:], steps[-1].live_text if steps and not steps[-1].end else ""

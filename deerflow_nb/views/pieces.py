@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 import time
 from collections.abc import Iterable
 from html import escape
@@ -19,11 +20,12 @@ from deerflow_nb.views import wording
 _TICKS = {"pending": ("☐", ""), "in_progress": ("▸", "df-now"), "completed": ("☑", "df-done")}
 _LANE_STATUS = {"completed": "done", "limit": "failed"}
 _SHOWN_CHARS = 6000
+_SANDBOX_APP = re.compile(r"http://[0-9a-f]{32}\.localhost:\d+/")
 
 
 @functools.cache
-def style() -> str:
-    return f"<style>{resources.files('deerflow_nb.views').joinpath('card.css').read_text('utf-8')}</style>"
+def style(sheet: str = "card.css") -> str:
+    return f"<style>{resources.files('deerflow_nb.views').joinpath(sheet).read_text('utf-8')}</style>"
 
 
 def boxed(*parts: str, kind: str = "") -> str:
@@ -41,7 +43,10 @@ def note(text: str, level: str = "info") -> str:
         f"<code>{plain_html(part)}</code>" if i % 2 else plain_html(part)
         for i, part in enumerate(text.split("`"))
     )
-    return f'<p class="df-note df-{level}">{"".join(spans)}</p>'
+    linked = _SANDBOX_APP.sub(
+        r'<a href="\g<0>" target="_blank" rel="noopener noreferrer">\g<0></a>', "".join(spans)
+    )
+    return f'<p class="df-note df-{level}">{linked}</p>'
 
 
 def notes(run: Run) -> str:

@@ -12,7 +12,7 @@ from deerflow_nb.markup.bundles import output_html, preformatted, safe_bundle
 from deerflow_nb.markup.citations import reference_list
 from deerflow_nb.markup.prose import plain_html, plain_markdown, prose_html, safe_markdown
 from deerflow_nb.run import Run
-from deerflow_nb.views import pieces, text, wording
+from deerflow_nb.views import graph, pieces, text, wording
 
 Bundle = dict[str, Any]
 
@@ -60,9 +60,11 @@ def _top(run: Run, prefix: str) -> Bundle:
     cited = reference_list(run.references)
     links = {path.name: quote(os.path.relpath(path, run.folder)) for path in run.files}
     files = ", ".join(f'<a href="{escape(href)}">{plain_html(name)}</a>' for name, href in links.items())
+    errors = run.error.splitlines() if state.start.nodes else filter(None, [run.error])
     html = pieces.boxed(
         pieces.head(state.status, wording.facts(run)),
-        pieces.note(run.error, "error" if state.status == "failed" else "warning") if run.error else "",
+        graph.of_run(state),
+        *(pieces.note(line, "error" if state.status == "failed" else "warning") for line in errors),
         f'<div class="df-answer">{_with_delivered_links(prose_html(run.answer, run.claims, link), run)}</div>',
         f'<div class="df-references">{prose_html(cited)}</div>' if cited else "",
         preformatted(printed) if (printed := text.printed_again(run)) else "",
@@ -110,6 +112,8 @@ def _revealing(anchors: set[str]) -> str:
 
 def _steps(run: Run, prefix: str, hidden: int) -> str:
     state = run.state
+    if state.start.nodes:
+        return pieces.boxed(pieces.background(run))
     listed = "".join(
         pieces.step(step, f"{prefix}-{step.number}", figures=bool(hidden)) for step in state.steps.values()
     )

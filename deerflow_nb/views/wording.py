@@ -38,6 +38,16 @@ def duration(seconds: float) -> str:
     )
 
 
+def fine_duration(seconds: float) -> str:
+    return (
+        f"{seconds * 1000:.0f} ms"
+        if seconds < 1
+        else f"{seconds:.1f} s"
+        if seconds < 60
+        else duration(seconds)
+    )
+
+
 def tokens(usage: ev.Usage) -> str:
     return "about " * usage.estimated + counted(usage.total_tokens, "token")
 
@@ -67,6 +77,15 @@ def facts(run: Run) -> list[str]:
             duration(elapsed(state)),
         ]
     spent = [tokens(state.usage), *[cost(state.usage)] * bool(state.usage.total_tokens)]
+    if state.start.nodes:
+        spent *= bool(state.usage.total_tokens)
+        return [
+            STATUS[state.status],
+            state.start.prompt.partition("(")[0],
+            duration(elapsed(state)),
+            *spent,
+            f"run {state.id}",
+        ]
     return [STATUS[state.status], state.start.model, duration(elapsed(state)), *spent]
 
 

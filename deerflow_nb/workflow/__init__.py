@@ -1,0 +1,1 @@
+"""Fixed pipelines of Python functions, run in the same log as agents."""
