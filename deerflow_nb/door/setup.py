@@ -1,6 +1,8 @@
 """The client's methods for choosing a model and for approving a folder's settings."""
 
+import re
 from dataclasses import replace
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from deerflow_nb import background
@@ -25,7 +27,8 @@ class SetupMethods(ClientPart):
         return self._own_config().settings.server
 
     def _own_config(self) -> Config:
-        return load_config(config_home(), self._client._config_path)
+        # At the top of the disk, since settings are also looked for in every folder above.
+        return load_config(Path(config_home().anchor), self._client._config_path)
 
     def get_setup(self) -> Setup:
         """What is set up, and what waits for the user. A key is never part of it."""
@@ -41,7 +44,7 @@ class SetupMethods(ClientPart):
             waiting = Unapproved(folder=folder, lines=list(request.lines), digest=request.digest)
         return {
             "default": default_name(config),
-            "base_url": Secrets.of(config).hide(url or ""),
+            "base_url": Secrets.of(config).hide(re.sub(r"//[^/]*@", "//", url or "")),
             "has_key": has_key,
             "problem": Secrets.of(config).hide(problem),
             "unapproved": waiting,
@@ -68,8 +71,12 @@ class SetupMethods(ClientPart):
         """Test it, then save it as the default, readable only by its owner."""
         values = self._model_values(model, base_url, api_key)
         if URL in values:
-            for config in (self._own_config(), self._client.config):
+            own, here = self._own_config(), self._client.config
+            for config in (own, here):
                 _require_keys_stay(config, values[URL])
+            keeps_key = here.environment.get(KEY) not in (None, own.environment.get(KEY))
+            if keeps_key and _usual_url(here) == _usual_url(own) != values[URL]:
+                raise ConfigError(f"This folder's .env has a key but no {URL}. Add that there first.")
         if not (trial := self.test_model(model, base_url, api_key))["ok"]:
             raise ModelError(f"{trial['message']} Nothing was saved.")
         return self._save_model(values)

@@ -9,14 +9,14 @@ from deerflow_nb import events as ev
 from deerflow_nb.door import results
 from deerflow_nb.door.shapes import Lane, Moment, Note, RunStatus, RunSummary, SourceInfo, Spent
 from deerflow_nb.errors import NotFoundError
-from deerflow_nb.state import Agent, RunState
+from deerflow_nb.state import Agent, NodeRun, RunState
 from deerflow_nb.store import following
 from deerflow_nb.store.following import RunRow
 from deerflow_nb.store.home import Store
 from deerflow_nb.store.threads import notebook_file, one_line
 
 STARTING_SECONDS = 3  # a run is stored a moment before its process claims it
-KILLED = "Its process ended before it did. `%deerflow resume` goes on with it."
+KILLED, RESUMABLE = "Its process ended before it did.", " `%deerflow resume` goes on with it."
 SHOWN_CHARS, KEPT_SUMMARIES = 6000, 2000
 
 _lock = threading.Lock()
@@ -85,9 +85,10 @@ def summary(state: RunState, row: RunRow, killed: bool) -> RunSummary:
         "started": start.at,
         "ended": (state.end or state.events[-1]).at if over else None,
         "doing": "" if over else _doing(state.lead),
-        "error": KILLED if killed else state.end.error if state.end else "",
+        "error": KILLED + RESUMABLE * start.resumable if killed else state.end.error if state.end else "",
         "usage": _spent(state.usage),
-        "lanes": [_lane(agent, over) for agent in state.subagents],
+        "lanes": [_node_lane(node, over) for (agent, _), node in state.stages.items() if agent == ev.LEAD]
+        + [_lane(agent, over) for agent in state.subagents],
         "todos": [{"content": todo.content, "status": todo.status} for todo in state.todos],
         "questions": [
             {"id": asked.id, "kind": asked.kind, "text": asked.text, "choices": list(asked.choices)}
@@ -122,6 +123,23 @@ def _lane(agent: Agent, over: bool) -> Lane:
         "ended": agent.ended,
         "usage": _spent(agent.usage),
     }
+
+
+def _node_lane(node: NodeRun, over: bool) -> Lane:
+    start, end = node.start, node.end
+    lane = _lane(Agent(start.id, "node", start.name, started=start.at, ended=end and end.at), over)
+    if end:
+        lane["status"] = (
+            "failed"
+            if end.status == "failed"
+            else "stopped"
+            if end.status in ("stopped", "blocked")
+            else "completed"
+        )
+        lane["doing"] = end.error[:120] or end.status
+    elif start.items is not None:
+        lane["doing"] = f"{node.items_ended:,} of {start.items:,}"
+    return lane
 
 
 def timeline(state: RunState, over: bool) -> list[Moment]:

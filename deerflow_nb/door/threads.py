@@ -1,6 +1,7 @@
 """The client's methods for stored threads."""
 
 import time
+from pathlib import Path
 
 from deerflow_nb import background
 from deerflow_nb.config.secrets import Secrets
@@ -68,7 +69,7 @@ class ThreadMethods(ClientPart):
         while live := [
             row.id
             for row in following.unfinished(store.database, thread_id)
-            if control.is_live(store, row.id)
+            if store.is_claimed(f"run {row.id}")
         ]:
             if time.monotonic() >= deadline:
                 raise UsageError(
@@ -77,8 +78,8 @@ class ThreadMethods(ClientPart):
             for run_id in live:
                 control.stop(store, run_id)
             time.sleep(control.POLL_SECONDS)
-        self._remove_files(thread_id)
-        delete_thread(store, thread_id)
+        for deleted in delete_thread(store, thread_id):
+            self._remove_files(deleted)
 
     def _remove_files(self, thread_id: str) -> None:
         store = self._client.store
@@ -92,10 +93,8 @@ class ThreadMethods(ClientPart):
                     folder.rmdir()
             finally:
                 claim.release()
-        else:  # another kernel's idle sandbox has the inner folders mounted, so they are only emptied
-            for inner in list(folder.glob("*")):
-                if inner.is_dir() and not inner.is_symlink():
-                    empty_folder(inner)
+        else:
+            _empty_in_use(folder)
 
     async def _close_own_sandbox(self, thread_id: str) -> None:
         client = self._client
@@ -107,6 +106,13 @@ class ThreadMethods(ClientPart):
         if not 0 < len(title := one_line(given)) <= MAX_TITLE_CHARS:
             raise UsageError(f"A title has 1 to {MAX_TITLE_CHARS} characters.")
         return Secrets.of(self._client.config).hide(title)
+
+
+def _empty_in_use(folder: Path) -> None:
+    """Another kernel's idle sandbox has the inner folders mounted, and its own parts in `running`."""
+    for place in [path for path in folder.glob("*") if path.name != "running" and not path.is_symlink()]:
+        for path in list(place.glob("*")):
+            empty_folder(path) if path.is_dir() and not path.is_symlink() else path.unlink(missing_ok=True)
 
 
 def _described(thread: Thread, turns: int) -> ThreadInfo:

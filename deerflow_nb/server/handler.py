@@ -80,7 +80,7 @@ class Handler(APIHandler):
             raise Refusal(403, f"You may not {action} {resource}. Ask whoever runs this server.")
         if self.route.sends == "file":
             self.check_xsrf_cookie()  # as for Jupyter's own /files/, so that no other site can embed it
-        limit = await self.off_loop(self._open)
+        limit = await self.off_loop(self._open_upload) if self.route.upload else MAX_JSON_BYTES
         length = self.request.headers.get("Content-Length", "")
         if length.isdecimal() and (len(length) > 18 or int(length) > limit):
             raise Refusal(413, f"This request takes at most {limit // 1_000_000:,} MB. Send less.")
@@ -94,15 +94,16 @@ class Handler(APIHandler):
                 return route, {name: unquote(part) for name, part in match.groupdict().items()}
         raise Refusal(405 if matches else 404, "There is no such route. openapi.json lists them.")
 
-    def _open(self) -> int:
-        """Returns how large the body may be."""
+    def _open_client(self) -> None:
         from deerflow_nb.server.served import ServedClient
 
         assert self.serverapp
         place = (self.get_query_argument(name, "", strip=False) for name in ("notebook", "folder"))
         self.client: ServedClient = ServedClient(self.serverapp.root_dir, self.base_url, *place)
-        if not self.route.upload:
-            return MAX_JSON_BYTES
+
+    def _open_upload(self) -> int:
+        """Returns how large it may be."""
+        self._open_client()
         name, limit = (
             _file_name(self.get_query_argument("filename", "")),
             self.client.server_settings.max_upload_mb,
@@ -147,6 +148,8 @@ class Handler(APIHandler):
     def _read_arguments(self) -> None:
         if self._failed_write:
             raise Refusal(507, f"Cannot store the upload: {self._failed_write.strerror}. Check the disk.")
+        if not self._upload:
+            self._open_client()
         route, ours = self.route, _NOT_ARGUMENTS | ({"filename"} if self._upload else set())
         # JupyterLab adds a number to each address, to get past caches.
         names = [name for name in self.request.query_arguments if name not in ours and not name.isdigit()]
@@ -201,6 +204,8 @@ class Handler(APIHandler):
 
     def write_error(self, status_code: int, **kwargs: Any) -> None:
         error = kwargs.get("exc_info", (None, None))[1]
+        if not self._called:  # the body is unread, so Tornado hangs up, and the caller must know
+            self.set_header("Connection", "close")
         if isinstance(error, errors.DeerFlowError):
             self.set_status(next(status for kind, status in _STATUS if isinstance(error, kind)))
             name = next(kind.__name__ for kind in type(error).__mro__ if kind.__module__ == errors.__name__)

@@ -24,7 +24,6 @@ class Route:
     paths: tuple[str, ...] = ()  # parameters that name files under the server's root
     without: tuple[str, ...] = ()  # parameters that a request may not give
     runs_code: bool = False  # or decides what code will run, or where data will go
-    returns: Any = None
 
     @property
     def action(self) -> str:
@@ -57,7 +56,7 @@ class Route:
 
     @functools.cached_property
     def result(self) -> Any:
-        return self.returns or typing.get_type_hints(self.function)["return"]
+        return typing.get_type_hints(self.function)["return"]
 
     @functools.cached_property
     def request(self) -> type[msgspec.Struct]:

@@ -1,6 +1,5 @@
 """Every route, and the client method behind it. A method's annotations are the route's shapes."""
 
-from deerflow_nb.memory.shape import MemoryData
 from deerflow_nb.server.route import Route
 
 _OWN = ("path",)  # a member of a project is the request's own notebook or folder
@@ -26,11 +25,11 @@ ROUTES = (
     Route("POST", "skills", "install_skill", upload="skill_path"),
     Route("GET", "skills/{name}", "read_skill"),
     Route("PATCH", "skills/{name}", "update_skill"),
-    Route("GET", "memory", "get_memory", returns=MemoryData),
-    Route("DELETE", "memory", "clear_memory", returns=MemoryData),
-    Route("POST", "memory/facts", "create_memory_fact", returns=MemoryData),
-    Route("PATCH", "memory/facts/{fact_id}", "update_memory_fact", returns=MemoryData),
-    Route("DELETE", "memory/facts/{fact_id}", "delete_memory_fact", returns=MemoryData),
+    Route("GET", "memory", "get_memory"),
+    Route("DELETE", "memory", "clear_memory"),
+    Route("POST", "memory/facts", "create_memory_fact"),
+    Route("PATCH", "memory/facts/{fact_id}", "update_memory_fact"),
+    Route("DELETE", "memory/facts/{fact_id}", "delete_memory_fact"),
     Route("GET", "projects", "list_projects"),
     Route("POST", "projects", "create_project"),
     Route("DELETE", "projects/membership", "leave_project", without=_OWN),

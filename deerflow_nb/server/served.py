@@ -23,12 +23,14 @@ class ServedClient(DeerFlowClient):
     def __init__(self, root: str, base_url: str, notebook: str = "", folder: str = "") -> None:
         super().__init__(folder=root)
         self._root, self._base_url = self.folder, base_url
+        self._named = self._root  # the folder as Jupyter names it, which differs if it lies behind a link
         if notebook:
             path = self._path_in(notebook.lstrip("/"))
             self.notebook = path.resolve()
-            self.folder = self.notebook.parent
+            self.folder, self._named = self.notebook.parent, path.parent
         elif folder:
-            self.folder = self._path_in(folder.lstrip("/")).resolve()
+            self._named = self._path_in(folder.lstrip("/"))
+            self.folder = self._named.resolve()
         if not self.folder.is_dir():
             raise NotFoundError(f"The server has no folder for `{notebook or folder}`. Check the path.")
 
@@ -36,6 +38,7 @@ class ServedClient(DeerFlowClient):
         """Text comes from a request, and starts at the root."""
         try:
             path = Path(os.path.normpath(self._root / given))
+            path = self._through_link(path) if isinstance(given, Path) else path
             if not path.is_relative_to(self._root):
                 raise UsageError(f"`{given}` is outside the server's root. Give a path inside it.")
             if not path.resolve().is_relative_to(self._root) and not self.server_settings.follow_links:
@@ -47,6 +50,10 @@ class ServedClient(DeerFlowClient):
         except (ValueError, OSError, RuntimeError):
             raise UsageError("That cannot be a path. Check it.") from None
         return path
+
+    def _through_link(self, path: Path) -> Path:
+        behind = path.is_relative_to(self.folder) and not path.is_relative_to(self._root)
+        return self._named / path.relative_to(self.folder) if behind else path
 
     def answer(self, route: Route, arguments: dict[str, Any]) -> Any:
         for name in route.paths:
@@ -73,8 +80,9 @@ class ServedClient(DeerFlowClient):
             return {name: self._from_root(item, name) for name, item in value.items()}
         if isinstance(value, list):
             return [self._from_root(item, key) for item in value]
-        if key in _PATHS and isinstance(value, str) and Path(value).is_relative_to(self._root):
-            return Path(value).relative_to(self._root).as_posix()
+        if key in _PATHS and isinstance(value, str):
+            path = self._through_link(Path(value))
+            return path.relative_to(self._root).as_posix() if path.is_relative_to(self._root) else value
         return value
 
     def _upload(self, thread_id: str, path: Path) -> Upload:
@@ -91,14 +99,9 @@ class ServedClient(DeerFlowClient):
 
     def decide_settings(self, digest: str, approve: bool) -> Setup:
         """Approve or ignore the folder's settings that /setup showed under this digest."""
-        request = self.config.unapproved
-        if approve and request:
+        if approve:
             for path in self.mcp_files()[1:]:
                 allow_list.vet_folder(mcp.server_entries(path))
-            if any(line.startswith("server.") for line in request.lines):
-                raise UsageError(
-                    "These settings change the server's own limits. Approve them with `%deerflow trust`."
-                )
         return super().decide_settings(digest, approve)
 
     def describe_api(self) -> dict[str, Any]:

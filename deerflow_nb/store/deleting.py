@@ -1,72 +1,69 @@
-"""Deleting a thread's rows, with the recordings and stored files that nothing else uses."""
+"""Deleting threads, with the recordings and stored files that nothing else uses."""
 
-import re
 import time
+from collections.abc import Iterable, Mapping
 
-import msgspec
-
-from deerflow_nb.store import following
+from deerflow_nb.store import following, usage
 from deerflow_nb.store.home import Store
 
-_DIGEST = re.compile(r'"([0-9a-f]{32})"')
-_FEW = 20  # for more files than this, one pass over the logs is quicker than a search for each
+LOGGING_SECONDS = 60  # a run stores a file a moment before its log names it
 
 
-class _Start(msgspec.Struct):
-    at: float
-    history: tuple[str, ...] = ()
-
-
-def delete_thread(store: Store, thread_id: str) -> None:
-    database = store.database
-    digests: set[str] = set()
+def delete_thread(store: Store, thread_id: str) -> set[str]:
+    """Returns the threads that went: this one, and those of the agents that its workflows called."""
+    database, since = store.database, _quiet_since(store)
+    summaries = usage.summaries(database)
     with database.transaction():
-        runs = {row.id for row in following.latest(database, thread_id, 2**31 - 1)}
-        database.execute("DELETE FROM turns WHERE thread = ?", (thread_id,))
-        database.execute("DELETE FROM threads WHERE id = ?", (thread_id,))
-        for run in runs - _still_needed(store, runs):
-            for (body,) in database.execute("DELETE FROM events WHERE run = ? RETURNING body", (run,)):
-                digests.update(_DIGEST.findall(body))
-            database.execute("DELETE FROM commands WHERE run = ?", (run,))
-            database.execute("DELETE FROM runs WHERE id = ?", (run,))
-    _remove_unused(store, digests)
+        homes: dict[str, str] = dict(database.execute("SELECT id, thread FROM runs"))
+        turns: list[tuple[str, str]] = database.execute("SELECT thread, run FROM turns")
+        own = {run for run, thread in homes.items() if thread == thread_id}
+        parts = {run for run, summary in summaries.items() if summary.parent in own and run in homes}
+        others = {thread for thread, run in turns if run not in parts}
+        threads = {thread_id} | ({homes[run] for run in parts} - others)
+        for thread in threads:
+            database.execute("DELETE FROM turns WHERE thread = ?", (thread,))
+            database.execute("DELETE FROM threads WHERE id = ?", (thread,))
+
+        remaining = {thread for (thread,) in database.execute("SELECT id FROM threads")}
+        loose = _with_named(own | parts | {run for thread, run in turns if thread in threads}, summaries)
+        kept = {run for run, thread in homes.items() if thread in remaining or run not in loose}
+        kept |= {run for thread, run in turns if thread not in threads} | usage.kept_runs(database)
+        gone = [summaries.pop(run) for run in _delete_runs(store, loose - _with_named(kept, summaries))]
+
+    names = {name for summary in gone for name in summary.names if len(name) == 32}
+    names.difference_update(*(summary.names for summary in summaries.values()))
+    for name in names - usage.blobs_in_tables(database) if names else ():
+        for shelf in (store.blobs, store.inputs, store.uploads):
+            shelf.remove(name, since)
     database.settle()
+    return threads
 
 
-def _still_needed(store: Store, runs: set[str]) -> set[str]:
-    """Another thread's own runs, those that it replayed, and those that its runs were built on."""
-    database = store.database
-    used = (
-        "SELECT 1 FROM turns WHERE run = ? "
-        "UNION ALL SELECT 1 FROM runs JOIN threads ON threads.id = runs.thread WHERE runs.id = ?"
-    )
-    needed = {run for run in runs if database.execute(used, (run, run))}
-    for run, body in database.execute(
-        "SELECT run, body FROM runs JOIN events ON run = id AND seq = 0 WHERE body LIKE ? ORDER BY started DESC",
-        ('%"history":["%',),
-    ):
-        if run in needed or run not in runs:
-            needed.update(msgspec.json.decode(body, type=_Start).history)
-    return needed
+def _with_named(runs: Iterable[str], summaries: Mapping[str, usage.Summary]) -> set[str]:
+    """With every run that their logs name, such as the turns that they were built on."""
+    found, waiting = set(), list(runs)
+    while waiting:
+        if (run := waiting.pop()) in summaries and run not in found:
+            found.add(run)
+            waiting += summaries[run].names
+    return found
 
 
-def _remove_unused(store: Store, digests: set[str]) -> None:
-    database, shelves = store.database, (store.blobs, store.inputs, store.uploads)
-    unused = {digest for digest in digests if any(shelf.has(digest) for shelf in shelves)}
-    # A run marks a file as used just before it logs it, so one marked since a live run's last event stays.
+def _delete_runs(store: Store, runs: set[str]) -> set[str]:
+    # A run keeps its claim for a moment after it has ended.
+    ended = {run for run in runs if store.logs.status(run) != "running" or not store.is_claimed(f"run {run}")}
+    for run in ended:
+        for table in ("events", "commands", "run_summaries"):
+            store.database.execute(f"DELETE FROM {table} WHERE run = ?", (run,))
+        store.database.execute("DELETE FROM runs WHERE id = ?", (run,))
+    return ended
+
+
+def _quiet_since(store: Store) -> float:
+    """A file used after this may be one that a live run has yet to log. Pruning takes it later, if not."""
+    now, database = time.time(), store.database
     live = (row for row in following.unfinished(database, None) if store.is_claimed(f"run {row.id}"))
-    lasts = [
-        event.at for row in live for event in following.events(database, row.id, row.events - 1, row.events)
-    ]
-    since = min([time.time(), *lasts])
-    unused -= {blob for (blob,) in database.execute("SELECT blob FROM documents")}
-    if len(unused) <= _FEW:
-        mention = "SELECT 1 FROM events WHERE body LIKE ? LIMIT 1"
-        unused = {digest for digest in unused if not database.execute(mention, (f'%"{digest}"%',))}
-    else:
-        for (run,) in database.execute("SELECT id FROM runs"):
-            for (body,) in database.execute("SELECT body FROM events WHERE run = ?", (run,)):
-                unused.difference_update(_DIGEST.findall(body))
-    for digest in unused:
-        for shelf in shelves:
-            shelf.remove(digest, since)
+    lasts = (
+        event for row in live for event in following.events(database, row.id, row.events - 1, row.events)
+    )
+    return min((event.at - LOGGING_SECONDS for event in lasts), default=now)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from deerflow_nb import events as ev
 from deerflow_nb.errors import NotFoundError
 from deerflow_nb.store.database import Database
-from deerflow_nb.store.threads import SHARED_THREAD
+from deerflow_nb.store.threads import IS_A_PART, SHARED_THREAD
 
 _ROWS = (
     "SELECT runs.id, status, (SELECT max(seq) + 1 FROM events WHERE run = runs.id), coalesce(notebook, ''), "
@@ -49,7 +49,7 @@ def unfinished(database: Database, thread_id: str | None) -> list[RunRow]:
 
 def _among(thread_id: str | None) -> tuple[str, tuple[str, ...]]:
     if thread_id is None:
-        return "runs.thread NOT LIKE ?", (f"{SHARED_THREAD}%",)
+        return f"runs.thread NOT LIKE ? AND NOT {IS_A_PART}", (f"{SHARED_THREAD}%",)
     return _OF_THREAD, (thread_id, thread_id)
 
 

@@ -12,6 +12,8 @@ from deerflow_nb.store.projects import Project
 SHARED_THREAD = "(shared)"  # stands for the thread of a run that came in someone else's file
 SEARCHED_CHARS = 4000  # of each question
 _COLUMNS = "id, title, folder, notebook, goal, created, updated, archived"
+# Of a row of `runs`: a workflow's node began it, so lists show the workflow in its place.
+IS_A_PART = """EXISTS (SELECT 1 FROM events WHERE run = runs.id AND seq = 0 AND body LIKE '%"parent":"%')"""
 _HAS_WORD = (
     "(words LIKE ? ESCAPE '\\' OR EXISTS "
     "(SELECT 1 FROM turns WHERE thread = threads.id AND asked LIKE ? ESCAPE '\\'))"
@@ -87,6 +89,10 @@ class Threads:
         if project:
             conditions.append(_IN_PROJECT)
             values += [project.folder, project.id, project.id]
+        conditions.append(
+            "NOT EXISTS (SELECT 1 FROM runs WHERE id = "
+            f"(SELECT run FROM turns WHERE thread = threads.id AND position = 1) AND {IS_A_PART})"
+        )
         rows = self._db.execute(
             f"SELECT {_COLUMNS}, (SELECT count(*) FROM turns WHERE thread = threads.id) FROM threads "
             f"WHERE {' AND '.join(conditions)} ORDER BY updated DESC, id LIMIT ? OFFSET ?",
