@@ -4,7 +4,8 @@ import difflib
 import keyword
 from pathlib import Path
 
-from deerflow_nb.cli.parsing import Joined, Parser, split
+from deerflow_nb.cli.options import add_run_options, names, run_keywords
+from deerflow_nb.cli.parsing import Parser, split
 from deerflow_nb.errors import UsageError
 from deerflow_nb.events import Noted
 from deerflow_nb.run import Run
@@ -14,22 +15,10 @@ from .notebook import Notebook
 PARSER = Parser("%%deerflow", "The question goes on the lines below; the first line holds only options.")
 _add = PARSER.add_argument
 _add("-i", "--input", action="append", default=[], metavar="A,B", help="send these variables, of any type")
-_add("-o", "--output", action="append", default=[], metavar="X,Y", help="these variables must come back")
-_add("-f", "--file", action="append", default=[], metavar="PATH", help="attach a file, folder or glob")
 _add("-r", "--run", metavar="NAME", help="bind the Run to this name")
-_add("-m", "--model", help="the model for this cell")
 _add("--cells", type=int, default=0, metavar="N", help="show the model the source of the last N cells run")
-_add("--plan", action="store_true", help="approve a plan before any work")
-_add("--review", action="store_true", help="have the critic check the draft")
 _add("--background", action="store_true", help="return at once")
-_add("--fresh", action="store_true", help="ignore the recording")
-_add("--reuse-code", action="store_true", help="run the recorded code on today's data, with no model")
-_add("--web", action="store_true", default=None, help="use the web tools without asking")
-_add("--no-web", action="store_false", dest="web", help="do not use the web tools")
-_add("--network", action="store_true", help="let sandbox code reach the network")
-_add("--budget", action=Joined, help="stop there: 0.50usd, 50000tokens or 5min")
-_add("--export", metavar="PATH", help="write the report when the run ends")
-_add("--overwrite", action="store_true", help="let --export replace a file")
+add_run_options(PARSER)
 
 
 def run_cell(notebook: Notebook, line: str, body: str) -> None:
@@ -40,9 +29,9 @@ def run_cell(notebook: Notebook, line: str, body: str) -> None:
         raise UsageError(f"-r needs a variable name, not `{options.run}`.")
     if options.cells < 0:
         raise UsageError("--cells needs a number of 0 or more.")
-    inputs = {name: _variable(notebook, name) for name in _names(options.input)}
+    inputs = {name: _variable(notebook, name) for name in names(options.input)}
     cell = notebook.cell_key(prompt)
-    outputs = _names(options.output)
+    outputs = names(options.output)
     changed = notebook.namespace.changed_values(prompt, besides=[*inputs, *outputs])
     if needed := [name for name in changed if f"`{name}`" in prompt]:
         raise UsageError(
@@ -57,20 +46,14 @@ def run_cell(notebook: Notebook, line: str, body: str) -> None:
         run = client.start(
             prompt,
             inputs,
-            outputs=outputs,
-            files=options.file,
             thread_id=thread_id,
             namespace=notebook.namespace.seen_by(cell),
             cell=cell,
             cells=notebook.place.last_sources(options.cells) if options.cells else (),
             replay=True,
-            fresh=options.fresh,
             attended=attended,
             detached=options.background,
-            **{
-                name: getattr(options, name)
-                for name in ("model", "plan", "review", "web", "network", "budget", "reuse_code")
-            },
+            **run_keywords(options),
         )
         for name in changed:
             run.remarks.append(
@@ -89,10 +72,6 @@ def run_cell(notebook: Notebook, line: str, body: str) -> None:
     notebook.perform(
         begin, bind=options.run, background=options.background, then=export if options.export else None
     )
-
-
-def _names(values: list[str]) -> list[str]:
-    return [name for value in values for name in value.replace("，", ",").split(",") if name]
 
 
 def _variable(notebook: Notebook, name: str) -> object:

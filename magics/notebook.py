@@ -5,15 +5,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from deerflow_nb import events as ev
+from deerflow_nb.cli.trusting import ask_about
 from deerflow_nb.client import DeerFlowClient
-from deerflow_nb.config import trust
 from deerflow_nb.door.scheduled import terms
 from deerflow_nb.errors import DeerFlowError, NoModelError, RunFailedError, UnapprovedError
 from deerflow_nb.run import Run
 from deerflow_nb.views import saved, wording
 from deerflow_nb.views.cell import NotebookOutput, TerminalOutput
-from deerflow_nb.views.tap import Tap
+from deerflow_nb.views.tap import tap_of
 
 from .namespace import Namespace
 from .place import Place
@@ -34,7 +33,7 @@ class Notebook:
         self._wishes: dict[
             str, tuple[str | None, Callable[[Run], None] | None]
         ] = {}  # -r and --export, for resume
-        self._tap = Tap(place.kernel)
+        self._tap = tap_of(place.kernel)
 
     def warm(self) -> None:
         import deerflow_nb.views.live  # noqa: F401
@@ -98,13 +97,7 @@ class Notebook:
         except UnapprovedError:
             if not (output.attended and (request := self.client.config.unapproved)):
                 raise
-        listed = "\n".join(f"    {line}" for line in request.lines)
-        question = (
-            f"The settings in `{request.folder}` can send your data elsewhere, run code or lift limits. "
-            f"Approve them only if you trust this folder; refuse to go on without them.\n\n{listed}"
-        )
-        approved = output.ask(ev.Asked("trust", "approval", question)) is not None
-        trust.decide(request, trust.APPROVED if approved else trust.IGNORED)
+        ask_about(request, output.ask)
         return begin(output.attended)
 
     # What the verbs need of a surface.

@@ -17,7 +17,7 @@ from deerflow_nb.options import Budget
 from deerflow_nb.run import Run
 from deerflow_nb.state import RunState
 from deerflow_nb.store.home import Store
-from deerflow_nb.store.schedules import Schedules
+from deerflow_nb.store.schedules import KEPT_FIRINGS, Firing, Schedules
 
 if TYPE_CHECKING:
     from deerflow_nb.client import DeerFlowClient
@@ -29,6 +29,7 @@ USED_UP = "The schedule's budget is used up. Give it a larger --budget."
 T = TypeVar("T", int, float)
 
 _runs: list[Run] = []  # this process serves one firing
+_side_by_side: set[Run] = set()  # each of these was given all that was left
 
 
 class Terms(msgspec.Struct, frozen=True):
@@ -53,16 +54,13 @@ def ask(client: "DeerFlowClient", question: asking.Question) -> Run:
     """As `asking.ask`, under the terms of the firing if this process is part of one."""
     if not (given := terms()):
         return asking.ask(client, question)
-    books, own = Schedules(client.store.database), question.options().budget or Budget()
-    if not (firing := books.firing(given.firing)) or firing.status != "running":
-        raise UsageError("This firing has ended, or is in another store. It can start no run.")
-    if not (left := left_of(given, spent(client.store, firing.outcome.runs))):
-        with books.outcome(given.firing) as outcome:
-            outcome.over_budget = True
-        raise UsageError(USED_UP)
-    code, note = None, ""
+    scheduled = dataclasses.replace(question, origin=ORIGIN, fresh=True, attended=False, reuse_code=False)
+    if question.within:  # its workflow has the budget, and pays
+        return asking.ask(client, scheduled)
+    scheduled.budget, note = allowance(client.store, question.options().budget), ""
     if question.reuse_code or given.reuse_code:
-        code, note = _code_for(client, question, firing.outcome.runs)
+        code, note = _code_for(client, question, _firing(client.store, given))
+        scheduled.reuse_code = code.id if code else False
 
     def watch(event: ev.Event) -> None:
         if isinstance(event, ev.Replied):
@@ -70,28 +68,41 @@ def ask(client: "DeerFlowClient", question: asking.Question) -> Run:
         if question.watch:
             question.watch(event)
 
-    budget = Budget(
-        _less(own.usd, left.usd), _less(own.tokens, left.tokens), _less(own.seconds, left.seconds)
-    )
-    run = asking.ask(
-        client,
-        dataclasses.replace(
-            question,
-            origin=ORIGIN,
-            fresh=True,
-            attended=False,
-            budget=budget,
-            reuse_code=code.id if code else False,
-            watch=watch,
-        ),
-    )
+    scheduled.watch = watch
+    enrol(run := asking.ask(client, scheduled), note)
+    return run
+
+
+def allowance(store: Store, own: Budget | None) -> Budget | None:
+    """The budget for a run that is about to begin: in a firing, no more than is left."""
+    if not (given := terms()):
+        return own
+    if not (left := left_of(given, spent(store, _firing(store, given).outcome.runs))):
+        with Schedules(store.database).outcome(given.firing) as outcome:
+            outcome.over_budget = True
+        raise UsageError(USED_UP)
+    own = own or Budget()
+    return Budget(_less(own.usd, left.usd), _less(own.tokens, left.tokens), _less(own.seconds, left.seconds))
+
+
+def enrol(run: Run, note: str = "") -> None:
+    """Count a run that has just begun towards the firing, if there is one."""
+    if not (given := terms()):
+        return
+    if live := [other for other in _runs if not other.state.end]:
+        _side_by_side.update([run, *live])
     _runs.append(run)
     run.remarks += [ev.Noted(note, "warning")] * bool(note)
-    with books.outcome(given.firing) as outcome:
+    with Schedules(run._client.store.database).outcome(given.firing) as outcome:
         outcome.runs.append(run.id)
         outcome.thread = outcome.thread or run.thread_id
         outcome.notes += [f"Run {run.id}: {note}"] * bool(note)
-    return run
+
+
+def _firing(store: Store, given: Terms) -> Firing:
+    if (firing := Schedules(store.database).firing(given.firing)) and firing.status == "running":
+        return firing
+    raise UsageError("This firing has ended, or is in another store. It can start no run.")
 
 
 def _less(one: T | None, other: T | None) -> T | None:
@@ -109,21 +120,19 @@ def left_of(given: Terms, usage: ev.Usage) -> Budget | None:
 
 
 def _stop_when_spent(given: Terms) -> None:
-    """Runs that go on side by side were each given all that was left."""
-    live = [run for run in _runs if not run.state.end]
-    if len(live) > 1 and not left_of(given, sum((run.usage for run in _runs), ev.Usage())):
-        for run in live:
+    if _side_by_side and not left_of(given, sum((run.usage for run in _runs), ev.Usage())):
+        for run in list(_side_by_side):
             run.stop(wait=False)
 
 
 def _code_for(
-    client: "DeerFlowClient", question: asking.Question, this_firing: list[str]
+    client: "DeerFlowClient", question: asking.Question, firing: Firing
 ) -> tuple[RunState | None, str]:
     """The recording whose code to run, and what the user should know of that."""
     if question.fresh and not question.reuse_code:
         return None, "The model was asked, because the cell has --fresh."
-    if not (code := _recording(client, question, this_firing)):
-        return None, "The model was asked, because there was no recorded code for this question yet."
+    if not (code := _recording(client, question, firing)):
+        return None, "The model was asked, because this question has no recorded code."
     turns = [code, *map(client.store.logs.load, code.start.history)]
     if any(_without_network(turn).saw_the_world for turn in turns):
         return None, (
@@ -143,27 +152,27 @@ def _without_network(state: RunState) -> RunState:
     return dataclasses.replace(state, start=start)
 
 
-def _recording(
-    client: "DeerFlowClient", question: asking.Question, this_firing: list[str]
-) -> RunState | None:
+def _recording(client: "DeerFlowClient", question: asking.Question, firing: Firing) -> RunState | None:
     """The latest by a model of this question, here, with these options and after the same questions."""
     logs, options = client.store.logs, question.options()
     turns = client.history(question.thread_id, question.cell) if question.thread_id else []
-    before = [turn.start.prompt for turn in turns if turn.id in this_firing]
+    # In a continuing thread, the turns of earlier firings do not count.
+    before = [turn.start.prompt for turn in turns if turn.id in firing.outcome.runs]
+    firings = Schedules(client.store.database).history(firing.schedule, KEPT_FIRINGS)
+    fired_with = {run_id: other.outcome.runs for other in firings for run_id in other.outcome.runs}
     for run_id, start in logs.starts(question.prompt):
         if (start.folder, start.person) != (str(client.folder), client.person) or any(
             set(getattr(start.options, name)) != set(getattr(options, name))
             for name in ("inputs", "outputs", "files")
         ):
             continue
-        state = logs.load(run_id)
-        is_whole = all(map(logs.status, start.history))  # earlier turns may have been pruned
-        if state.reused or not is_whole or not any(step.ran_code for step in state.steps.values()):
+        if not start.model or not all(map(logs.status, start.history)):  # reused itself, or partly pruned
             continue
-        # In a continuing thread, earlier firings come before.
-        skipped = max(0, len(start.history) - len(before)) * (start.thread == question.thread_id)
-        if [logs.load(turn).start.prompt for turn in start.history[skipped:]] == before:
-            return state
+        earlier = (turn for turn in start.history if turn in fired_with.get(run_id, start.history))
+        if [logs.load(turn).start.prompt for turn in earlier] == before:
+            state = logs.load(run_id)
+            if any(step.ran_code for step in state.steps.values()):
+                return state
     return None
 
 
@@ -172,7 +181,7 @@ def write_reports() -> None:
     given, threads = terms(), dict[str, list[Run]]()
     assert given
     for run in _runs:
-        if run.wait().status in ("completed", "limit"):
+        if run.wait().status in ("completed", "limit") and not run.state.start.nodes:
             threads.setdefault(run.thread_id, []).append(run)
     for number, runs in enumerate(threads.values(), 1):
         client, path = runs[-1]._client, Path(given.report)

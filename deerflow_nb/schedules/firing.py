@@ -66,6 +66,9 @@ class Work:
         except Exception as fault:
             ending, error = "failed", _told(fault)
         ending, error = self._by_its_runs() or (ending, error)
+        with self.books.outcome(self.id) as outcome:
+            if ending == "completed" and not outcome.reports:
+                outcome.notes.append("No question was asked, so there is only the executed copy.")
         if self.abandoned:
             return
         try:
@@ -90,8 +93,6 @@ class Work:
             finally:
                 with self.books.outcome(self.id) as outcome:
                     outcome.executed = str(copy) if copy.is_file() else None
-                    if outcome.executed and not outcome.runs:
-                        outcome.notes.append("No question was asked, so there is no report.")
             return
         options = {"model": job.model, "web": job.web, "network": job.network}
         self.client.run(job.prompt or "", files=job.files, thread_id=self.terms.thread, **options)
@@ -121,7 +122,8 @@ class Work:
         runs = [run for thread in threads for run in self.client.thread(thread) if run.id in outcome.runs]
         said = {"limit": "stopped at its budget"}.get(ending, ending)
         text = "\n".join(filter(None, [f"Schedule {self.schedule.name}: {said}.", error, *outcome.notes]))
-        files = [Path(path) for path in outcome.reports]
+        finished = [outcome.executed] if outcome.executed and ending == "completed" else []
+        files = [Path(path) for path in outcome.reports or finished]
         background.wait_for(channels.deliver(self.client, self.job.deliver, text, runs, files))
 
     def end_with_scheduler(self) -> None:
