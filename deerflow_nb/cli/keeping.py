@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from deerflow_nb.door.results import DELIVERY_FOLDER
+from deerflow_nb.door.results import folder_of
 from deerflow_nb.run import Run
 from deerflow_nb.views.text import as_text, one_line
 
@@ -15,7 +15,7 @@ MAX_VALUE_CHARS = 200
 
 def keep(run: Run, width: int | None) -> tuple[list[Path], list[str]]:
     """The files, and a line for each value too small to need one. `width` is where the screen cuts tables."""
-    folder, paths, values = _folder_of(run), [], []
+    folder, paths, values = folder_of(run.state, run.folder), [], []
     for name, content in (*_shown(run, width), *_returned(run)):
         if isinstance(content, str):
             values.append(f"{name} = {content}")
@@ -28,11 +28,6 @@ def keep(run: Run, width: int | None) -> tuple[list[Path], list[str]]:
         path.write_bytes(content)
         paths.append(path)
     return paths, values
-
-
-def _folder_of(run: Run) -> Path:
-    words = "-".join(re.findall(r"[^\W_]+", run.state.start.prompt.lower())[:5])[:40]
-    return run.folder / DELIVERY_FOLDER / f"{words or 'run'}-{run.id[:6]}"
 
 
 def _shown(run: Run, width: int | None) -> Iterator[tuple[str, bytes]]:

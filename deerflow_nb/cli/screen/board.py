@@ -1,5 +1,6 @@
 """A run on a terminal: finished steps scroll up, and what is going on is redrawn beneath them."""
 
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -36,8 +37,9 @@ def console(stderr: bool = False) -> Console:
 
 
 def tell(line: str, style: str) -> None:
-    # Left to the terminal to wrap, so that a path or a command can be copied whole.
-    console(stderr=True).print(Text(text.printable(line), style), soft_wrap=True)
+    # A path is left to the terminal to wrap, so that it can be copied whole.
+    has_path = bool(re.search(r"\w[/\\]\w", line))
+    console(stderr=True).print(Text(text.printable(line), style), soft_wrap=has_path)
 
 
 def show_answer(run: Run) -> None:
@@ -48,10 +50,10 @@ def show_answer(run: Run) -> None:
     for _, output in run.state.shown:
         plain = text.as_text(output)
         prose = "text/markdown" in output.data
-        parts.append(Prose(plain) if prose else Text(plain, no_wrap=True, overflow="ellipsis"))
+        parts.append(Prose(plain) if prose else Text(plain, no_wrap=bool(output.digest), overflow="ellipsis"))
     for part in filter(None, parts):
         out.line()
-        out.print(part)
+        out.print(Group(part))  # bare text would lose its `no_wrap`
     out.line()
 
 

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import dropwhile
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.markdown import Heading, Markdown, TableElement
+from rich.segment import Segment
 from rich.table import Table
 from rich.theme import Theme
 
@@ -54,6 +56,10 @@ class Prose(Markdown):
         self.parsed = list(
             _cleaned(_PARSER.parse(printable(marked(text, claims, f" {_OPEN}{{}}{_CLOSE}".format))))
         )
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        """Without the blank line that rich puts above a list, even one that comes first."""
+        return dropwhile(lambda piece: piece == Segment.line(), super().__rich_console__(console, options))
 
 
 def _cleaned(tokens: Sequence[Token]) -> Iterator[Token]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from prompt_toolkit import PromptSession
-from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter, ThreadedCompleter
+from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
 from prompt_toolkit.document import Document
 from prompt_toolkit.history import FileHistory
 
@@ -66,7 +66,7 @@ def session(
         prompt_continuation="  ",
         key_bindings=editing_keys(),
         history=_History(hide),
-        completer=ThreadedCompleter(_Words(commands, parser_of)),
+        completer=_Words(commands, parser_of),
         enable_open_in_editor=True,
         enable_suspend=True,
         reserve_space_for_menu=6,

@@ -6,9 +6,13 @@ import re
 from argparse import Namespace
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
+from prompt_toolkit.application import get_app
+from prompt_toolkit.formatted_text import FormattedText
 from rich.table import Table
+from rich.text import Text
 
 from deerflow_nb.cli import arguments, verbs
 from deerflow_nb.cli.parsing import HelpShown, Parser, split
@@ -49,8 +53,9 @@ class Workbench:
         self._attempt(self._greet)
         while True:
             board.console().line()
+            hint = [("ansibrightblack", self._standing())]
             try:
-                line = session.prompt(placeholder=[("ansibrightblack", self._standing())]).strip()
+                line = session.prompt(placeholder=partial(_until_done, hint)).strip()
             except KeyboardInterrupt:
                 if not session.default_buffer.text:
                     board.tell("Ctrl-D or /exit leaves.", "dim")
@@ -76,7 +81,7 @@ class Workbench:
 
     def _greet(self) -> None:
         terminal, client = self._terminal, self._terminal.client
-        board.tell(f"deerflow-nb in {client.folder}", "bold")
+        board.tell(f"deerflow-nb in {client.folder.name or client.folder}", "bold")
         board.tell("Ask a question, or type /help. Ctrl-D leaves.", "dim")
         if earlier := client.history(terminal.thread_id()):
             last = one_line(earlier[-1].start.prompt)[:200]
@@ -96,8 +101,11 @@ class Workbench:
                 parts.append("--no-web")
             elif value:
                 parts.append(f"--{name.replace('_', '-')}" + f" {value}" * (value is not True))
-        total = f"{wording.tokens(spent)} · {wording.cost(spent)} so far" * bool(spent.total_tokens)
-        return one_line(" · ".join(filter(None, [" ".join(parts), total]))) or "Ask a question"
+        total = f"{wording.cost(spent) if spent.cost else wording.tokens(spent)} so far"
+        said = " ".join(["Ask with" if parts else "Ask a question", *parts])
+        line = Text(one_line(said + f" · {total}" * bool(spent.total_tokens)))
+        line.truncate(board.console().width - 3, overflow="ellipsis")
+        return line.plain
 
     def _take(self, line: str) -> None:
         name = picked_skill(line)
@@ -173,6 +181,11 @@ class Workbench:
             if not about.startswith("Skill: "):
                 listing.add_row(f"/{name}", about)
         board.console().print(listing, "", _KEYS, sep="\n")
+
+
+def _until_done(hint: list[tuple[str, str]]) -> FormattedText:
+    """Left in the scrollback, it would read as something that was asked."""
+    return FormattedText([] if get_app().is_done else hint)
 
 
 def _check(options: Namespace) -> None:
