@@ -139,7 +139,7 @@ class DeerFlowClient(
 
         fleet = Fleet(self.config.settings, total_budget, concurrency)
         with Batch(self, prompts, fleet, options) as batch:
-            batch.take_up(resume)
+            batch.take_up(False if scheduled.terms() else resume)  # a schedule gets no old results
             return fleet.run(len(batch.rows), batch.run, progress)
 
     def resume(
@@ -151,6 +151,8 @@ class DeerFlowClient(
         attended: bool = False,
     ) -> Run:
         """Go on with a run that was killed, stopped or limited: by default the latest in this folder."""
+        if scheduled.terms():
+            raise UsageError("A scheduled run resumes nothing. Take this out of the notebook.")
         logs = self.store.logs
         own = (run for run in logs.unfinished(str(self.folder)) if logs.load(run).start.person == self.person)
         if not (run_id := run_id or next(own, None)):

@@ -22,6 +22,14 @@ def pytest_runtest_makereport(item, call):
     return report
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_engine_or_cluster(tmp_path_factory):
+    """So that `auto` can never reach the machine's own."""
+    nowhere = tmp_path_factory.mktemp("nowhere")
+    os.environ.update(DOCKER_HOST=f"unix://{nowhere}/docker.sock", KUBECONFIG=f"{nowhere}/kubeconfig")
+    os.environ.pop("KUBERNETES_SERVICE_HOST", None)
+
+
 @pytest.fixture
 def project(tmp_path, monkeypatch, request):
     for name in [name for name in os.environ if name.startswith(("OPENAI_", "DEERFLOW_", "JPY_"))]:

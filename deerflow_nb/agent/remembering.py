@@ -21,7 +21,7 @@ SCHEDULE = "schedule"  # its runs extract nothing: that is outside their budget,
 def _memory(run: RunContext) -> Memory | None:
     if not (run.options.memory and run.settings.memory.enabled):
         return None
-    memory = Memory(run.store.home, run.settings.memory, person=run.state.start.person)
+    memory = Memory(run.store, run.settings.memory, person=run.state.start.person)
     return memory if memory.is_on() else None
 
 

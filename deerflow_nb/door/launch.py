@@ -13,6 +13,7 @@ from deerflow_nb.door import control
 from deerflow_nb.errors import DeerFlowError, UsageError
 from deerflow_nb.run import Run
 from deerflow_nb.store.logs import RunLog
+from deerflow_nb.store.pruning import prune_when_due
 
 _active: set["asyncio.Task[None]"] = set()
 
@@ -63,6 +64,7 @@ def launch(
             if alone:  # another run may be about to use a copy
                 context.store.trim_copies(context.settings.storage.inputs_mb * 1_000_000)
                 context.store.database.settle()
+                prune_when_due(context.store, context.settings.storage)
         run._finish()
 
     def begin() -> None:
