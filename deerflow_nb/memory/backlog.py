@@ -1,18 +1,18 @@
-"""Exchanges that wait for extraction, a file each. They stay on this machine whatever the store is."""
+"""Exchanges that wait for extraction."""
 
 import os
+import platform
 import time
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 
 import msgspec
 import psutil
 from msgspec import Struct, field
 
-from deerflow_nb.memory.folder import locked, write
 from deerflow_nb.memory.origin import Origin
+from deerflow_nb.memory.places import Place
 
 ATTEMPTS = 4
 KEPT_SECONDS = 30 * 24 * 3600
@@ -28,6 +28,7 @@ class Entry(Struct, frozen=True, tag_field="version", tag=1):
     id: str = field(default_factory=lambda: uuid.uuid4().hex[:16])
     at: float = field(default_factory=time.time)
     owner: tuple[int, float] = field(default_factory=lambda: (os.getpid(), psutil.Process().create_time()))
+    machine: str = field(default_factory=platform.node)
     attempts: int = 0
     retry_at: float = 0
     error: str = ""
@@ -37,6 +38,8 @@ class Entry(Struct, frozen=True, tag_field="version", tag=1):
         return self.attempts >= ATTEMPTS
 
     def orphaned(self) -> bool:
+        if self.machine != platform.node():
+            return False  # there is no telling, and it will be due soon anyway
         try:
             process = psutil.Process(self.owner[0])
             return abs(process.create_time() - self.owner[1]) > 2 or process.status() == psutil.STATUS_ZOMBIE
@@ -45,33 +48,27 @@ class Entry(Struct, frozen=True, tag_field="version", tag=1):
 
 
 class Backlog:
-    def __init__(self, folder: Path) -> None:
-        self._folder, self._queue = folder, folder / "queue"
+    def __init__(self, place: Place) -> None:
+        self._place = place
 
     def add(self, entry: Entry) -> None:
-        with locked(self._folder, "queue"):
-            write(self._path(entry), msgspec.json.encode(entry))
+        with self._place.locked("queue"):
+            self._write(entry.id, entry)
 
     def entries(self) -> list[Entry]:
         """Oldest first."""
         found = []
-        for path in self._queue.glob("*.json"):
-            with suppress(FileNotFoundError, msgspec.DecodeError):  # just done, or of another version
-                found.append(msgspec.json.decode(path.read_bytes(), type=Entry))
+        for content in self._place.read_all("queue"):
+            with suppress(msgspec.DecodeError):  # of another version
+                found.append(msgspec.json.decode(content, type=Entry))
         return sorted(found, key=lambda entry: entry.at)
 
     def revise(self, revised: Callable[[Entry], Entry | None]) -> None:
         """Rewrite each entry as `revised` says; None deletes it."""
-        if not self._queue.exists():
-            return
-        with locked(self._folder, "queue"):
-            for leftover in self._queue.glob("*.part"):
-                leftover.unlink()
+        with self._place.locked("queue"):
             for entry in self.entries():
-                if (new := revised(entry)) is None:
-                    self._path(entry).unlink()
-                elif new != entry:
-                    write(self._path(entry), msgspec.json.encode(new))
+                if (new := revised(entry)) != entry:
+                    self._write(entry.id, new)
 
-    def _path(self, entry: Entry) -> Path:
-        return self._queue / f"{entry.id}.json"
+    def _write(self, name: str, entry: Entry | None) -> None:
+        self._place.write(f"queue/{name}.json", msgspec.json.encode(entry) if entry else None)

@@ -3,24 +3,29 @@
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
 from deerflow_nb.config.memory import MemoryConfig
-from deerflow_nb.errors import UsageError
+from deerflow_nb.errors import NotFoundError
 from deerflow_nb.events import Usage
 from deerflow_nb.memory.backlog import Backlog, Entry
 from deerflow_nb.memory.facts import SUMMARIES, Fact, Summary, checked, one_line
-from deerflow_nb.memory.folder import digest, locked, write
-from deerflow_nb.memory.merging import Merger, combined
+from deerflow_nb.memory.folder import digest
+from deerflow_nb.memory.merging import Merger, take_in
 from deerflow_nb.memory.origin import Origin
+from deerflow_nb.memory.places import place_of
 from deerflow_nb.memory.recall import Recalled, choose
 from deerflow_nb.memory.shelf import Change, View, open_shelf
 from deerflow_nb.memory.spending import Spending
 from deerflow_nb.memory.words import identity, without_mention
 from deerflow_nb.memory.worker import Ask, Worker
 
+if TYPE_CHECKING:
+    from deerflow_nb.store.home import Store
+
+OFF = "off"
 Forget = Callable[[Sequence[str] | None], None]  # erases the copies of these texts, or of all memory
 
 
@@ -29,34 +34,32 @@ class Memory:
 
     def __init__(
         self,
-        home: Path,
+        home: "Path | Store",
         config: MemoryConfig,
         forget_elsewhere: Forget = lambda texts: None,
         person: str = "",
     ) -> None:
         self.config = config
         self._forget_elsewhere = forget_elsewhere
-        self._folder = home / "people" / digest(person) if person else home / "memory"
-        self._off = home / "memory" / "off"  # the owner's switch is everyone's
-        self._shelf = open_shelf(self._folder, config.store)
-        self.backlog = Backlog(self._folder)
-        self.spending = Spending(self._folder)
+        self._place = place_of(home, digest(person) if person else "")
+        self._switches = {self._place, place_of(home, "")}  # the owner's is everyone's
+        self._shelf = open_shelf(self._place, config.store)
+        self.backlog = Backlog(self._place)
+        self.spending = Spending(self._place)
 
     def is_on(self) -> bool:
-        return self.config.enabled and not self._off.exists()
+        return self.config.enabled and all(place.read(OFF) is None for place in self._switches)
 
     def switch(self, on: bool) -> None:
         """Switching on also gives failed extractions another chance."""
-        with locked(self._folder, "store"):
+        with self._place.locked("store"):
+            self._place.write(OFF, None if on else b"")
             if on:
-                self._off.unlink(missing_ok=True)
                 self.backlog.revise(lambda entry: replace(entry, attempts=0, retry_at=0, error=""))
-            else:
-                write(self._off, b"")
 
     async def catch_up(self, ask: Ask, thread_id: str) -> bool:
         """Before `recall`: extract what other threads left queued. False if that is taking too long."""
-        return await Worker(self._folder, self.config, ask, self.is_on).catch_up(thread_id)
+        return await Worker(self._place, self.config, ask, self.is_on).catch_up(thread_id)
 
     def recall(self, question: str, project: str) -> Recalled:
         if not self.is_on():
@@ -80,7 +83,7 @@ class Memory:
 
     async def drain_when_quiet(self, ask: Ask) -> None:
         """Extract each queued exchange when it is due. Call it as often as you like."""
-        await Worker(self._folder, self.config, ask, self.is_on).drain()
+        await Worker(self._place, self.config, ask, self.is_on).drain()
 
     def view(self, project: str) -> View:
         return self._shelf.view(project)
@@ -89,11 +92,7 @@ class Memory:
         """All or nothing. Returns the facts as stored: a duplicate merges into what was known."""
         facts = [checked(replace(fact, content=one_line(fact.content))) for fact in facts]
         with self._shelf.changing() as change:
-            known = {(summary.project, summary.name): summary for summary in self._shelf.every(Summary)}
-            for summary in summaries:
-                change.put(combined(known.get((summary.project, summary.name)), summary))
-            merger = Merger(change, self._shelf.every(Fact))
-            return [merger.add(fact) for fact in facts]
+            return take_in(self._shelf, change, facts, summaries)
 
     def edit(self, fact_id: str, seen_from: str, **changes: Any) -> Fact:
         """`changes` are fields of `Fact`. Text that is replaced is forgotten."""
@@ -134,7 +133,7 @@ class Memory:
         for fact in self.view(project).facts:
             if fact.id in (fact_id, f"fact_{fact_id}"):
                 return fact
-        raise UsageError(
+        raise NotFoundError(
             f"There is no fact `{one_line(str(fact_id))[:40]}` here. `memory list` shows the ids."
         )
 

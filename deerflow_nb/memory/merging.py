@@ -1,11 +1,11 @@
 """Taking new facts and summaries in without doubling what is known."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
 from deerflow_nb.memory.facts import LONGEST_SUMMARY, MANUAL, MOST_CUES, USER, Fact, Summary, new_fact_id
-from deerflow_nb.memory.shelf import Change
+from deerflow_nb.memory.shelf import Change, Shelf
 from deerflow_nb.memory.words import identity, sentences
 
 
@@ -38,6 +38,14 @@ class Merger:
         self.by_id.pop(fact.id, None)
         self._by_text.pop((fact.project, identity(fact.content)), None)
         self._change.delete(fact)
+
+
+def take_in(shelf: Shelf, change: Change, facts: Sequence[Fact], summaries: Sequence[Summary]) -> list[Fact]:
+    known = {(summary.project, summary.name): summary for summary in shelf.every(Summary)}
+    for summary in summaries:
+        change.put(combined(known.get((summary.project, summary.name)), summary))
+    merger = Merger(change, shelf.every(Fact))
+    return [merger.add(fact) for fact in facts]
 
 
 def _covers(wider: Fact, narrower: Fact) -> bool:

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, zip_longest
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
@@ -17,7 +16,8 @@ from msgspec.structs import replace
 
 from deerflow_nb.errors import ConfigError, DeerFlowError, StoreError
 from deerflow_nb.memory.facts import USER, Fact, Summary
-from deerflow_nb.memory.folder import digest, locked
+from deerflow_nb.memory.folder import digest
+from deerflow_nb.memory.places import Place
 from deerflow_nb.memory.ranking import Index
 
 if TYPE_CHECKING:
@@ -27,8 +27,7 @@ T = TypeVar("T")
 Namespace = tuple[str, ...]
 
 VERSION = 1
-ROOT = ("deerflow_nb", "memory")
-STATE = (*ROOT, "state"), "state"
+STATE = ("state",), "state"
 PAGE = 5000
 KEPT_RECEIPTS = 500
 
@@ -74,10 +73,10 @@ class Change:
         self.writes: list[tuple[Namespace, str, dict[str, Any] | None]] = []
 
     def put(self, record: Fact | Summary) -> None:
-        self.writes.append((*_place(record), msgspec.to_builtins(record)))
+        self.writes.append((*_address(record), msgspec.to_builtins(record)))
 
     def delete(self, record: Fact | Summary) -> None:
-        self.writes.append((*_place(record), None))
+        self.writes.append((*_address(record), None))
 
     def erase(self, *records: Fact | Summary) -> None:
         """A deletion that the user asked for."""
@@ -90,9 +89,10 @@ class Change:
 
 
 class Shelf:
-    def __init__(self, folder: Path, factory: str | None) -> None:
-        self._folder, self._factory = folder, factory
-        self._file = folder / "memory.sqlite"
+    def __init__(self, place: Place, factory: str | None) -> None:
+        self._place, self._factory = place, factory
+        # People may share a store, so nobody's namespaces begin with another's.
+        self._root = ("deerflow_nb", "people", place.person) if place.person else ("deerflow_nb", "memory")
         self._views: dict[str, View] = {}
 
     @functools.cached_property
@@ -100,9 +100,7 @@ class Shelf:
         from langgraph.store.base import BaseStore
 
         if not self._factory:
-            from deerflow_nb.memory.sqlite_store import SqliteStore
-
-            return SqliteStore(self._file)
+            return self._place.facts()
         try:
             store = pkgutil.resolve_name(self._factory)()
         except Exception as error:  # the text may hold a connection string
@@ -121,18 +119,18 @@ class Shelf:
         except DeerFlowError:
             raise
         except Exception as error:
-            name = self._factory or self._file
+            name = self._factory or self._place
             raise StoreError(
                 f"The memory store {name} failed with {type(error).__name__}. Check it, or use `memory off`."
             ) from None
 
     @property
     def _unused(self) -> bool:
-        return not self._factory and not self._file.exists()
+        return not self._factory and not self._place.has_facts()
 
     def state(self) -> State:
         with self._explained():
-            item = None if self._unused else self._store.get(*STATE)
+            item = None if self._unused else self._store.get(self._root + STATE[0], STATE[1])
             if item and item.value["version"] > VERSION:
                 raise StoreError("The memory was written by a newer deerflow-nb. Upgrade to open it.")
             return msgspec.convert(item.value, State) if item else State()
@@ -143,7 +141,8 @@ class Shelf:
             return []
         values: list[dict[str, Any]] = []
         with self._explained():
-            while page := self._store.search(_namespace(kind, project), limit=PAGE, offset=len(values)):
+            namespace = self._root + _namespace(kind, project)
+            while page := self._store.search(namespace, limit=PAGE, offset=len(values)):
                 values += [item.value for item in page]
             return msgspec.convert(values, list[kind])  # type: ignore[valid-type]
 
@@ -160,8 +159,8 @@ class Shelf:
 
     @contextmanager
     def changing(self) -> Iterator[Change]:
-        """One writer at a time, across the processes of this machine."""
-        with locked(self._folder, "store"):
+        """One writer at a time, across processes."""
+        with self._place.locked("store"):
             before = self.state()
             yield (change := Change(before))
             if change.writes or change.state != before:
@@ -171,18 +170,20 @@ class Shelf:
                 writes = [*change.writes, (*STATE, msgspec.to_builtins(state))]
                 self._views = {}
                 with self._explained():
-                    self._store.batch([PutOp(*write, index=False) for write in writes])
+                    self._store.batch(
+                        [PutOp(self._root + under, key, value, index=False) for under, key, value in writes]
+                    )
 
 
 def _namespace(kind: type, project: str | None) -> Namespace:
     scope = () if project is None else (digest(project) if project else "user",)
-    return (*ROOT, "facts" if kind is Fact else "summaries", *scope)
+    return ("facts" if kind is Fact else "summaries", *scope)
 
 
-def _place(record: Fact | Summary) -> tuple[Namespace, str]:
+def _address(record: Fact | Summary) -> tuple[Namespace, str]:
     return _namespace(type(record), record.project), record.id if isinstance(record, Fact) else record.name
 
 
 @functools.cache
-def open_shelf(folder: Path, factory: str | None) -> Shelf:
-    return Shelf(folder, factory)
+def open_shelf(place: Place, factory: str | None) -> Shelf:
+    return Shelf(place, factory)

@@ -1,6 +1,4 @@
-"""What extraction has cost on this machine."""
-
-from pathlib import Path
+"""What extraction has cost."""
 
 import msgspec
 from msgspec import Struct
@@ -8,7 +6,9 @@ from msgspec.structs import replace
 
 from deerflow_nb.errors import StoreError
 from deerflow_nb.events import Usage
-from deerflow_nb.memory.folder import locked, write
+from deerflow_nb.memory.places import Place
+
+SPENDING = "spending.json"
 
 
 class Spent(Struct, frozen=True, tag_field="version", tag=1):
@@ -18,27 +18,28 @@ class Spent(Struct, frozen=True, tag_field="version", tag=1):
 
 
 class Spending:
-    def __init__(self, folder: Path) -> None:
-        self._folder, self._path = folder, folder / "spending.json"
+    def __init__(self, place: Place) -> None:
+        self._place = place
 
     def read(self) -> Spent:
         try:
-            return msgspec.json.decode(self._path.read_bytes(), type=Spent)
-        except FileNotFoundError:
-            return Spent()
-        except (msgspec.DecodeError, OSError) as error:
-            raise StoreError(f"Cannot read {self._path}: {error}. Delete it to count from zero.") from None
+            content = self._place.read(SPENDING)
+            return Spent() if content is None else msgspec.json.decode(content, type=Spent)
+        except msgspec.DecodeError as error:
+            raise StoreError(
+                f"Cannot read {SPENDING} in {self._place}: {error}. Delete it to count from zero."
+            ) from None
 
     def record(self, usage: Usage) -> None:
-        with locked(self._folder, "spending"):
+        with self._place.locked("spending"):
             old = self.read()
             new = Spent(old.requests + 1, old.total + usage, old.unshown + usage)
-            write(self._path, msgspec.json.encode(new))
+            self._place.write(SPENDING, msgspec.json.encode(new))
 
     def take_unshown(self) -> Usage:
         if self.read().unshown == Usage():
             return Usage()
-        with locked(self._folder, "spending"):
+        with self._place.locked("spending"):
             spent = self.read()
-            write(self._path, msgspec.json.encode(replace(spent, unshown=Usage())))
+            self._place.write(SPENDING, msgspec.json.encode(replace(spent, unshown=Usage())))
             return spent.unshown

@@ -1,4 +1,4 @@
-"""The default LangGraph store: one owner-only file, in which what is deleted is really gone.
+"""The default LangGraph stores: an owner-only file in which what is deleted is really gone, or a shared table.
 
 LangGraph's own SQLite store needs a native vector extension and leaves deleted text in its pages.
 """
@@ -7,15 +7,17 @@ import asyncio
 import json
 import sqlite3
 import time
-from collections.abc import Iterable
-from contextlib import closing
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing, nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from langgraph.store.base import BaseStore, GetOp, Op, PutOp, Result, SearchItem, SearchOp
 
 from deerflow_nb.errors import StoreError
+from deerflow_nb.store.database import Database, explained
 
 VERSION = 1
 _SCHEMA = """CREATE TABLE items (namespace TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL,
@@ -41,13 +43,15 @@ class SqliteStore(BaseStore):
                 self._prepare(db)
                 with db:
                     db.execute("BEGIN IMMEDIATE" if puts else "BEGIN")
-                    results = [_perform(db, op) for op in ops]
+                    results = [
+                        _perform(lambda *query: db.execute(*query).fetchall(), "items", op) for op in ops
+                    ]
                 if any(op.value is None for op in puts):
                     db.execute("VACUUM")  # a row that once moved between pages may have left a copy
                 return results
         except sqlite3.DatabaseError as error:
-            raise StoreError(
-                f"Cannot use {self._path}: {error}. Check the disk, or move the file away to start afresh."
+            raise explained(
+                self._path, error, "Check the disk, or move the file away to start afresh."
             ) from error
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
@@ -64,15 +68,28 @@ class SqliteStore(BaseStore):
             raise StoreError(f"{self._path} was written by a newer deerflow-nb. Upgrade to open it.")
 
 
+class DatabaseStore(BaseStore):
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def batch(self, ops: Iterable[Op]) -> list[Result]:
+        ops = list(ops)
+        with self._db.transaction() if any(isinstance(op, PutOp) for op in ops) else nullcontext():
+            return [_perform(self._db.execute, "memory_items", op) for op in ops]
+
+    async def abatch(self, ops: Iterable[Op]) -> list[Result]:
+        return await asyncio.to_thread(self.batch, ops)
+
+
 def _version(db: sqlite3.Connection) -> int:
     return int(db.execute("PRAGMA user_version").fetchone()[0])
 
 
-def _perform(db: sqlite3.Connection, op: Op) -> Result:
+def _perform(execute: Callable[[str, Sequence[object]], list[Any]], table: str, op: Op) -> Result:
     if isinstance(op, SearchOp) and not op.filter and not op.query:
         prefix = _joined(op.namespace_prefix)
-        rows = db.execute(
-            "SELECT * FROM items WHERE namespace >= ? AND namespace < ? ORDER BY 1, 2 LIMIT ? OFFSET ?",
+        rows = execute(
+            f"SELECT * FROM {table} WHERE namespace >= ? AND namespace < ? ORDER BY 1, 2 LIMIT ? OFFSET ?",
             (prefix, prefix + "\U0010ffff", op.limit, op.offset),
         )
         return [_item(*row) for row in rows]
@@ -80,13 +97,13 @@ def _perform(db: sqlite3.Connection, op: Op) -> Result:
         raise NotImplementedError("This store has no filters, queries or lists of namespaces.")
     place = (_joined(op.namespace), op.key)
     if isinstance(op, GetOp):
-        row = db.execute("SELECT * FROM items WHERE namespace = ? AND key = ?", place).fetchone()
-        return _item(*row) if row else None
+        rows = execute(f"SELECT * FROM {table} WHERE namespace = ? AND key = ?", place)
+        return _item(*rows[0]) if rows else None
     if op.value is None:
-        db.execute("DELETE FROM items WHERE namespace = ? AND key = ?", place)
+        execute(f"DELETE FROM {table} WHERE namespace = ? AND key = ?", place)
     else:
-        db.execute(
-            "INSERT INTO items VALUES (?, ?, ?, ?, ?) ON CONFLICT (namespace, key) "
+        execute(
+            f"INSERT INTO {table} VALUES (?, ?, ?, ?, ?) ON CONFLICT (namespace, key) "
             "DO UPDATE SET value = excluded.value, updated = excluded.updated",
             (*place, json.dumps(op.value, ensure_ascii=False), now := time.time(), now),
         )

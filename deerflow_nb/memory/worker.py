@@ -4,10 +4,7 @@ import asyncio
 import re
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
-from pathlib import Path
 
-from filelock import Timeout
 from msgspec.structs import replace
 
 from deerflow_nb.config.memory import MemoryConfig
@@ -18,8 +15,9 @@ from deerflow_nb.events import Usage
 from deerflow_nb.memory import extraction
 from deerflow_nb.memory.backlog import KEPT_SECONDS, Backlog, Entry
 from deerflow_nb.memory.facts import one_line
-from deerflow_nb.memory.folder import digest, lock
+from deerflow_nb.memory.folder import digest
 from deerflow_nb.memory.origin import Origin
+from deerflow_nb.memory.places import Place
 from deerflow_nb.memory.shelf import View, open_shelf
 from deerflow_nb.memory.spending import Spending
 
@@ -34,21 +32,22 @@ _SOUNDS_LASTING = re.compile(
     re.IGNORECASE,
 )
 
-_newest: dict[tuple[Path, str | None], "Worker"] = {}
+_newest: dict[tuple[Place, str | None], "Worker"] = {}
 _catching_up: set["asyncio.Future[None]"] = set()  # the loop holds its tasks only weakly
 
 
 class Worker:
-    def __init__(self, folder: Path, config: MemoryConfig, ask: Ask, is_on: Callable[[], bool]) -> None:
-        self._folder, self._config, self._ask, self._is_on = folder, config, ask, is_on
-        self._shelf, self._backlog = open_shelf(folder, config.store), Backlog(folder)
+    def __init__(self, place: Place, config: MemoryConfig, ask: Ask, is_on: Callable[[], bool]) -> None:
+        self._place, self._config, self._ask, self._is_on = place, config, ask, is_on
+        self._shelf, self._backlog = open_shelf(place, config.store), Backlog(place)
         self._unreachable: set[Origin] = set()
 
     async def drain(self) -> None:
         """Until nothing is left that this process can extract, or a later call takes over."""
-        _newest[key := (self._folder, self._config.store)] = self
+        _newest[key := (self._place, self._config.store)] = self
         too_old = time.time() - KEPT_SECONDS
-        await asyncio.to_thread(self._backlog.revise, lambda entry: entry if entry.at > too_old else None)
+        if await asyncio.to_thread(self._backlog.entries):
+            await asyncio.to_thread(self._backlog.revise, lambda entry: entry if entry.at > too_old else None)
         while _newest[key] is self and (waits := await asyncio.to_thread(self._waits)):
             done = [await self._try(group) for group, wait in waits.items() if wait <= 0]
             if not any(done):
@@ -120,12 +119,15 @@ class Worker:
         if (model := await asyncio.to_thread(origin.reach)) is None:
             self._unreachable.add(origin)
             return True
-        with suppress(Timeout), lock(self._folder, digest(project)).acquire(blocking=False):
+        if not (claim := self._place.try_lock(digest(project))):
+            return False
+        try:
             batch = await asyncio.to_thread(self._batch, group)
             if batch and batch[0].retry_at <= time.time():
                 await self._attempt(batch, model)
-            return True
-        return False
+        finally:
+            claim.release()
+        return True
 
     async def _attempt(self, batch: list[Entry], model: ModelConfig) -> None:
         ids = {entry.id for entry in batch}
@@ -163,7 +165,7 @@ class Worker:
             usage = getattr(error, "usage", usage)  # a reply that broke off is billed all the same
             raise
         finally:
-            await asyncio.to_thread(Spending(self._folder).record, usage)
+            await asyncio.to_thread(Spending(self._place).record, usage)
         return await asyncio.to_thread(self._store, entries, seen, reply)
 
     def _store(self, entries: list[Entry], seen: View, reply: str) -> bool:

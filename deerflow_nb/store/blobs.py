@@ -9,16 +9,22 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import xxhash
 
 from deerflow_nb.errors import StoreError
+from deerflow_nb.store.database import unusable
 
 
 def digest_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
+
+
+class Stored(NamedTuple):
+    size: int
+    used: float
 
 
 class Blobs:
@@ -27,6 +33,9 @@ class Blobs:
         folder.mkdir(mode=0o700, exist_ok=True)
 
     def path(self, digest: str) -> Path:
+        return self._file(digest)
+
+    def _file(self, digest: str) -> Path:
         # Digests also come from recordings that other people wrote.
         if len(digest) != 32 or not digest.isalnum():
             raise StoreError(f"`{digest[:40]}` is not the name of a stored file. The recording is damaged.")
@@ -40,14 +49,15 @@ class Blobs:
 
     def put(self, content: bytes) -> str:
         digest = xxhash.xxh3_128_hexdigest(content)
-        self.write(digest, lambda file: file.write(content))
+        try:
+            self.write(digest, lambda file: file.write(content))
+        except OSError as error:
+            raise unusable(self.folder, error) from None
         return digest
 
     def write(self, digest: str, fill: Callable[[BinaryIO], object]) -> Path:
         """Store content whose digest is known. Nothing is written if it is here already."""
-        try:
-            os.utime(self.path(digest))  # marks it as recently used
-        except FileNotFoundError:
+        if not self._touch(digest):
             with self.scratch() as scratch:
                 with scratch.open("wb") as file:
                     fill(file)
@@ -56,8 +66,7 @@ class Blobs:
 
     def copy_in(self, source: Path, digest: str) -> str:
         """Store a file that had this digest a moment ago, and return the digest of what was stored."""
-        with suppress(FileNotFoundError):
-            os.utime(self.path(digest))
+        if self._touch(digest):
             return digest
         with self.scratch() as scratch:
             shutil.copyfile(source, scratch)
@@ -85,7 +94,28 @@ class Blobs:
 
     def _keep(self, scratch: Path, digest: str) -> None:
         scratch.chmod(0o400)
-        scratch.replace(self.path(digest))
+        scratch.replace(self._file(digest))
+
+    def _touch(self, digest: str) -> bool:
+        """Mark it as recently used, if it is there."""
+        try:
+            os.utime(self._file(digest))
+        except FileNotFoundError:
+            return False
+        return True
+
+    def listing(self) -> dict[str, Stored]:
+        """Half-written ones too."""
+        found = {}
+        for path in self.folder.iterdir():
+            with suppress(FileNotFoundError):
+                found[path.name] = Stored((stat := path.stat()).st_size, stat.st_mtime)
+        return found
+
+    def remove(self, name: str, unused_since: float) -> None:
+        with suppress(FileNotFoundError):
+            if (path := self.folder / name).stat().st_mtime <= unused_since:
+                path.unlink()
 
 
 def trim(stores: Iterable[Blobs], max_bytes: int) -> bool:

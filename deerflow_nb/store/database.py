@@ -1,11 +1,12 @@
-"""The SQLite file, and its format version."""
+"""What the store asks of a database, its migrations, and the SQLite file that is the default."""
 
+import errno
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from filelock import FileLock
 
@@ -15,58 +16,95 @@ from deerflow_nb.errors import StoreError
 SCHEMA = Path(__file__).parent / "schema"
 VERSION = max(int(folder.name) for folder in SCHEMA.iterdir())
 
+_FULL = "Free some space (`deerflow-nb clean` may help), or set DEERFLOW_HOME to a folder on another disk."
+_NOT_YOURS = "Set DEERFLOW_HOME to a folder of yours that you can write to."
+_UNKNOWN = "Check the disk, or set DEERFLOW_HOME to another folder."
+_FIXES = {
+    sqlite3.SQLITE_FULL: _FULL,
+    sqlite3.SQLITE_IOERR: f"The disk may be full. {_FULL}",
+    sqlite3.SQLITE_READONLY: _NOT_YOURS,
+    sqlite3.SQLITE_CANTOPEN: _NOT_YOURS,
+    sqlite3.SQLITE_BUSY: "Another process has been writing to it for 30 s. Try again, or end that process.",
+}
+
+
+class Database(Protocol):
+    """One connection for all threads of a process. Several processes may share the database."""
+
+    def execute(self, statement: str, parameters: Sequence[object] = ()) -> list[Any]: ...
+
+    def transaction(self) -> AbstractContextManager[None]:
+        """All or nothing, and with no other writer meanwhile. One inside another joins it."""
+
+    def settle(self) -> None:
+        """Put what was written safely on disk."""
+
 
 def migration(version: int) -> list[str]:
     scripts = (path.read_text("utf-8") for path in sorted((SCHEMA / str(version)).glob("*.sql")))
     return [statement for script in scripts for statement in script.split(";\n") if statement.strip()]
 
 
-class Database:
-    """One connection for all threads of a process; several processes may share the file."""
+def versions_after(version: int, place: object) -> range:
+    if version > VERSION:
+        raise StoreError(f"{place} was written by a newer deerflow-nb. Upgrade to open it.")
+    return range(version + 1, VERSION + 1)
 
+
+def unusable(place: Path, error: OSError) -> StoreError:
+    fix = _FULL if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) else _NOT_YOURS
+    return StoreError(f"Cannot use {place}: {error.strerror}. {fix}")
+
+
+def explained(path: Path, error: sqlite3.DatabaseError, otherwise: str = _UNKNOWN) -> StoreError:
+    fix = _FIXES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, otherwise)
+    return StoreError(f"Cannot use {path}: {error}. {fix}")
+
+
+class Sqlite:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._lock = threading.RLock()
         path.touch(mode=0o600)
         # Switching to WAL does not wait for other connections, so openers take turns.
-        with FileLock(path.with_suffix(".lock"), mode=0o600), self._explained():
-            self._connection = sqlite3.connect(
-                path, timeout=30, isolation_level=None, check_same_thread=False
-            )
-            self._connection.execute("PRAGMA journal_mode = WAL")
-            self._connection.execute("PRAGMA synchronous = NORMAL")  # survives a killed process
-            self._connection.execute("PRAGMA secure_delete = ON")
+        with FileLock(path.with_suffix(".lock"), mode=0o600):
+            try:
+                self._connection = sqlite3.connect(
+                    path, timeout=30, isolation_level=None, check_same_thread=False
+                )
+            except sqlite3.DatabaseError as error:
+                raise explained(self._path, error) from error
+            self.execute("PRAGMA journal_mode = WAL")
+            self.execute("PRAGMA synchronous = NORMAL")  # survives a killed process
+            self.execute("PRAGMA secure_delete = ON")
             self._migrate()
 
     def _migrate(self) -> None:
         [(version,)] = self.execute("PRAGMA user_version")
-        if version > VERSION:
-            raise StoreError(f"{self._path} was written by a newer deerflow-nb. Upgrade to open it.")
-        for number in range(version + 1, VERSION + 1):
+        for number in versions_after(version, self._path):
             with self.transaction():
                 for statement in (*migration(number), f"PRAGMA user_version = {number}"):
                     self.execute(statement)
 
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.DatabaseError as error:
-            raise StoreError(
-                f"Cannot use {self._path}: {error}. Check the disk, or set DEERFLOW_HOME to another folder."
-            ) from error
-
     def execute(self, statement: str, parameters: Sequence[object] = ()) -> list[Any]:
-        with self._lock, self._explained():
-            return self._connection.execute(statement, parameters).fetchall()
+        with self._lock:
+            try:
+                return self._connection.execute(statement, parameters).fetchall()
+            except sqlite3.DatabaseError as error:
+                raise explained(self._path, error) from error
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
         with self._lock:
-            self.execute("BEGIN IMMEDIATE")
-            with self._connection:
+            if self._connection.in_transaction:
                 yield
+                return
+            try:
+                self.execute("BEGIN IMMEDIATE")
+                yield
+                self.execute("COMMIT")
+            finally:
+                self._connection.rollback()  # does nothing after a commit
 
     def settle(self) -> None:
-        """Fold the write-ahead log into the file, which also puts it safely on disk."""
         self.execute("PRAGMA wal_checkpoint(TRUNCATE)")

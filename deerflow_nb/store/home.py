@@ -1,39 +1,66 @@
-"""Everything under DEERFLOW_HOME, readable by its owner only."""
+"""The store: a database, and the folder DEERFLOW_HOME, which only its owner can read."""
 
 import functools
 import shutil
+import time
 from pathlib import Path
 
 import xxhash
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import BaseFileLock
 
-from deerflow_nb.errors import StoreError
+from deerflow_nb.config.database import DatabaseConfig, shown_url
+from deerflow_nb.errors import ConfigError
 from deerflow_nb.store.blobs import Blobs, trim
+from deerflow_nb.store.claims import Claim, Claims, FileClaims
 from deerflow_nb.store.commands import Commands
-from deerflow_nb.store.database import Database
+from deerflow_nb.store.database import Database, Sqlite, unusable
 from deerflow_nb.store.logs import Logs
 from deerflow_nb.store.projects import Projects
+from deerflow_nb.store.shared_blobs import SharedBlobs
 from deerflow_nb.store.threads import Threads, new_id
+
+SQLITE_FILE = "deerflow.sqlite"
 
 
 class Store:
-    def __init__(self, home: Path) -> None:
+    def __init__(self, home: Path, postgres: DatabaseConfig | None = None) -> None:
         self.home = home
+        self.shared = postgres is not None  # other machines may have the same database
         self._swept = False
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         for name in ("threads", "locks"):
             (home / name).mkdir(mode=0o700, exist_ok=True)
-        self.database = Database(home / "deerflow.sqlite")
+        self.local_claims = FileClaims(home / "locks")
+        self._claims: Claims = self.local_claims
+        if postgres:
+            self._connect(postgres)
+        else:
+            self.place = str(home / SQLITE_FILE)
+            self.database: Database = Sqlite(home / SQLITE_FILE)
+            self.blobs = Blobs(home / "blobs")  # what runs made
         self.logs = Logs(self.database)
         self.threads = Threads(self.database)
         self.commands = Commands(self.database)
         self.projects = Projects(self.database)
-        self.blobs = Blobs(home / "blobs")  # what runs made
         self.inputs = Blobs(home / "inputs")  # copies of the user's variables, which may be unpickled
         self.uploads = Blobs(home / "uploads")  # copies of attached files, which never may
 
+    def _connect(self, config: DatabaseConfig) -> None:
+        try:
+            from deerflow_nb.store.postgres import Postgres
+        except ImportError:
+            raise ConfigError('`database:` needs an extra: pip install "deerflow-nb[postgres]"') from None
+        self.database = self._claims = database = Postgres(config, config.owner or "")
+        self.place = f"{shown_url(config.url or '')}, schema {database.schema}"
+        self.blobs = SharedBlobs(self.home / "fetched", database)
+
+    @property
+    def copies(self) -> list[Blobs]:
+        """What is on this machine only for speed or convenience."""
+        return [self.inputs, self.uploads, *[self.blobs] * self.shared]
+
     def trim_copies(self, max_bytes: int) -> None:
-        if trim([self.inputs, self.uploads], max_bytes) or not self._swept:
+        if trim(self.copies, max_bytes) or not self._swept:
             self._swept = True
             self._sweep()
 
@@ -47,7 +74,7 @@ class Store:
                 claim.release()
 
     def claim_folder(self, folder: Path) -> BaseFileLock | None:
-        return self.claim(f"folder {folder.name}")
+        return self.local_claims.take(f"folder {folder.name}")
 
     def passing_folder(self) -> tuple[Path, BaseFileLock]:
         """The name of a new folder, which is swept away if its holder dies without removing it."""
@@ -61,26 +88,24 @@ class Store:
         return self.home / "threads" / xxhash.xxh3_64_hexdigest(thread_id.encode())
 
     def is_claimed(self, name: str) -> bool:
-        if claim := self.claim(name):
-            claim.release()
-        return claim is None
+        return self._claims.is_taken(name)
 
-    def claim(self, name: str, wait_seconds: float = 0) -> BaseFileLock | None:
-        """Hold a name against all other holders until released. A killed process lets go."""
-        path = self.home / "locks" / xxhash.xxh3_64_hexdigest(name.encode())
-        lock = FileLock(path, timeout=wait_seconds, thread_local=False, mode=0o600)
-        try:
-            lock.acquire()
-        except Timeout:
-            return None
-        return lock
+    def claim(self, name: str, wait_seconds: float = 0) -> Claim | None:
+        """Hold a name against all other users of the database until released. A killed process lets go."""
+        deadline = time.monotonic() + wait_seconds
+        while not (claim := self._claims.take(name)) and time.monotonic() < deadline:
+            time.sleep(0.02)
+        return claim
+
+
+def open_store(home: Path, postgres: DatabaseConfig | None = None) -> Store:
+    """The same object each time. To follow the user's settings, use `opening.store_for`."""
+    return _opened(home, postgres)
 
 
 @functools.cache
-def open_store(home: Path) -> Store:
+def _opened(home: Path, postgres: DatabaseConfig | None) -> Store:
     try:
-        return Store(home)
+        return Store(home, postgres)
     except OSError as error:
-        raise StoreError(
-            f"Cannot use {home}: {error.strerror}. Set DEERFLOW_HOME to a folder of yours."
-        ) from None
+        raise unusable(home, error) from None

@@ -96,10 +96,12 @@ class Logs:
             "AND at = (SELECT max(at) FROM turns AS others WHERE others.thread = turns.thread) ORDER BY at DESC",
             (folder,),
         )
-        return [run_id for (run_id,) in rows]
+        return [run_id for (run_id,) in rows if (start := self._start(run_id)) and start.resumable]
 
-    def forget(self, texts: Sequence[str] | None) -> None:
-        """Take out of every log each recall that held one of these; with None, all recalls."""
+    def forget(self, texts: Sequence[str] | None, person: str = "") -> None:
+        """Take out of this person's logs each recall that held one of these; with None, all recalls."""
+        if texts is not None and not texts:
+            return
         rows = self._db.execute(
             """SELECT run, seq, body FROM events WHERE body LIKE '%"Recalled"%' OR body LIKE '%"reason":"memory"%'"""
         )
@@ -110,12 +112,17 @@ class Logs:
             if isinstance(event, ev.Recalled)
             and (texts is None or any(t in line for t in texts for line in event.lines))
         }
+        runs = {run for run in runs if (start := self._start(run)) and start.person == person}
         with self._db.transaction():
             for run, seq, event in recalls:
                 if run in runs and (blank := ev.without_memory(event)) is not event:
                     body = ev.encode(blank).decode()
                     self._db.execute("UPDATE events SET body = ? WHERE run = ? AND seq = ?", (body, run, seq))
         self._db.settle()
+
+    def _start(self, run_id: str) -> ev.RunStarted | None:
+        rows = self._db.execute("SELECT body FROM events WHERE run = ? AND seq = 0", (run_id,))
+        return msgspec.json.decode(rows[0][0], type=ev.RunStarted) if rows else None
 
     def starts(self, prompt: str) -> Iterable[tuple[str, ev.RunStarted]]:
         """How each completed run of this question began, newest first."""

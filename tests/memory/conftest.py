@@ -18,6 +18,7 @@ from deerflow_nb.memory.keeper import Memory
 from deerflow_nb.memory.methods import MemoryMethods
 from deerflow_nb.memory.origin import Origin
 from deerflow_nb.models.registry import open_model
+from deerflow_nb.store.opening import store_for
 
 
 async def ask(config, system, text):
@@ -29,13 +30,15 @@ async def ask(config, system, text):
 
 
 class Notebook(MemoryMethods):
-    def __init__(self, folder, **settings):
-        self.folder = Path(folder)
+    def __init__(self, folder, person="", **settings):
+        self.folder, self.person = Path(folder), person
         self.folder.mkdir(exist_ok=True)
         self.settings = MemoryConfig(**{"quiet_seconds": 0, "retry_seconds": 0} | settings)
 
     config = property(lambda self: load_config(self.folder))
-    memory = property(lambda self: Memory(data_home(), self.settings))
+    store = property(lambda self: store_for(self.folder))
+    memory_project = property(lambda self: str(self.folder))
+    memory = property(lambda self: Memory(self.store, self.settings, person=self.person))
 
     def say(self, prompt, answer="Noted.", thread="one"):
         origin = Origin.of(self.folder, resolve(self.config))

@@ -6,7 +6,7 @@ import pytest
 from support.scripted import KEY, Error, Reply, everything
 
 from deerflow_nb.config.paths import data_home
-from deerflow_nb.memory.backlog import ATTEMPTS, Backlog
+from deerflow_nb.memory.backlog import ATTEMPTS
 from deerflow_nb.memory.facts import Fact
 from deerflow_nb.memory.stripping import of_answer, of_prompt
 
@@ -152,7 +152,7 @@ def test_a_death_between_storing_and_dequeuing_costs_no_second_request(notebook,
     book.say("Use metric units.")
     [entry] = book.memory.backlog.entries()
     book.drain()
-    Backlog(data_home() / "memory").add(entry)
+    book.memory.backlog.add(entry)
     book.drain()
     assert len(extractor.prompts) == 1 and not book.memory.backlog.entries()
 

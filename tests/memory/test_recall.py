@@ -2,13 +2,15 @@ import random
 import subprocess
 import sys
 import time
+import types
 from collections import Counter
 from pathlib import Path
 
 import pytest
+from langgraph.store.memory import InMemoryStore
 
 from deerflow_nb.config.paths import data_home
-from deerflow_nb.errors import ConfigError, StoreError
+from deerflow_nb.errors import ConfigError, NotFoundError, StoreError
 from deerflow_nb.memory.facts import CATEGORIES, SUMMARIES, Fact, Summary, scope_of_summary
 
 
@@ -110,3 +112,22 @@ def test_a_newer_or_damaged_file_is_explained(local):
     path.write_bytes(b"not a database" * 100)
     with pytest.raises(StoreError, match="move the file"):
         local().recall()
+
+
+def test_people_who_share_a_store_share_no_memory(notebook, monkeypatch):
+    one_for_all = InMemoryStore()
+    monkeypatch.setitem(sys.modules, "their_store", types.SimpleNamespace(make=lambda: one_for_all))
+    owner, ann, bo = books = [notebook(person=person) for person in ("", "ann", "bo")]
+    for book in books:
+        book.create_memory_fact(f"Is called {book.person or 'the owner'}.")
+    assert [book.known for book in books] == [["Is called the owner."], ["Is called ann."], ["Is called bo."]]
+    with pytest.raises(NotFoundError):
+        ann.delete_memory_fact(bo.get_memory()["facts"][0]["id"])
+    owner.clear_memory()
+    ann.clear_memory()
+    assert [book.known for book in books] == [[], [], ["Is called bo."]]
+    ann.memory.switch(False)
+    assert [book.memory.is_on() for book in books] == [True, False, True]
+    owner.memory.switch(False)
+    ann.memory.switch(True)
+    assert not any(book.memory.is_on() for book in books)
