@@ -79,9 +79,9 @@ class Telegram(Platform):
 
     async def identify(self) -> str:
         with _explained():
-            me = await self._bot.get_me()
-        self._id, self._username = me.id, me.username or ""
-        return str(me.id)
+            me = await api.get_me(self._token)  # the SDK's class wants fields that are optional
+        self._id, self._username = me["id"], me["username"]
+        return str(self._id)
 
     async def listen(self, receive: Receive) -> None:
         offset = None  # asking with one tells Telegram to forget all before it, so it is not stored
