@@ -24,18 +24,21 @@ class Screen:
         )
         self.screen = pyte.HistoryScreen(columns, rows, history=10_000)
         self.screen.write_process_input = self.child.send  # it is asked where its cursor is
-        self.stream, self.raw = pyte.Stream(self.screen), ""
+        self.stream, self.raw, self._text = pyte.Stream(self.screen), "", ""
 
     @property
     def text(self):
         """The scrollback, then the screen."""
+        before = len(self.raw)
         with suppress(pexpect.TIMEOUT, pexpect.EOF):
             for _ in range(20):
-                self.raw += (chunk := self.child.read_nonblocking(65536, 0.01))
+                self.raw += (chunk := self.child.read_nonblocking(65536, 0))
                 self.stream.feed(chunk)
-        columns = range(self.screen.columns)
-        above = ["".join(row[x].data for x in columns) for row in self.screen.history.top]
-        return "\n".join(line.rstrip() for line in (*above, *self.screen.display)).rstrip()
+        if len(self.raw) > before:
+            columns = range(self.screen.columns)
+            rows = (*self.screen.history.top, *(self.screen.buffer[y] for y in range(self.screen.lines)))
+            self._text = "\n".join("".join(row[x].data for x in columns).rstrip() for row in rows).rstrip()
+        return self._text
 
     def sees(self, *wanted):
         try:
