@@ -6,6 +6,7 @@ import threading
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -94,7 +95,7 @@ class Work:
                 with self.books.outcome(self.id) as outcome:
                     outcome.executed = str(copy) if copy.is_file() else None
             return
-        options = {"model": job.model, "web": job.web, "network": job.network}
+        options: dict[str, Any] = {"model": job.model, "web": job.web, "network": job.network}
         self.client.run(job.prompt or "", files=job.files, thread_id=self.terms.thread, **options)
         scheduled.write_reports()
 

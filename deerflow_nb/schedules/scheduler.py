@@ -86,7 +86,10 @@ class Scheduler:
             try:
                 if not store and self._in_server and not self._client.config.settings.schedules.in_server:
                     return
-                store = store or self._client.store
+                if not store or (not self._children and store is not self._client.store):
+                    if presence:  # the settings now name another store
+                        presence.release()
+                    store, presence = self._client.store, None
                 if not (presence and presence.is_locked):
                     presence = store.claim(PRESENCE)
                 self.tick(store)

@@ -13,6 +13,7 @@ import nbformat
 import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook, new_output
+from support.chats.telegram import Telegram
 from support.scripted import KEY, Reply, by_question, python
 from support.waiting import until
 
@@ -136,17 +137,32 @@ def test_unapproved_settings_fail_a_firing(client, model, project):
     assert firing["status"] == "failed" and "deerflow-nb trust" in firing["error"] and not model.requests
 
 
-def test_serve_fires_what_is_due_and_stops_what_is_going(client, model, project):
+@pytest.fixture
+def chat(configure):
+    server = Telegram()
+    configure(channels={"telegram": server.settings() | {"allowed_users": [server.ada]}})
+    yield server
+    server.close()
+    assert server.violations == []
+
+
+def test_serve_fires_and_delivers_what_is_due_and_stops_what_is_going(client, model, project, chat):
     (project / "sales.csv").write_text("revenue\n10\n20\n")
     code = "import pandas as pd\nprint(pd.read_csv('uploads/sales.csv').revenue.sum())"
     model.script(python(code), "It is 30.", Reply("Thinking", hold=(hold := threading.Event())))
-    client.create_schedule("Sum it", files=["sales.csv"], cron=YEARLY, name="job")
+    client.create_schedule(
+        "Sum it", files=["sales.csv"], cron=YEARLY, name="job", deliver=f"telegram:{chat.ada}"
+    )
     client.store.database.execute("UPDATE schedules SET next_at = ?", (time.time() - 3600,))
     server = subprocess.Popen([COMMAND, "serve"], cwd=project.parent, stderr=subprocess.PIPE, text=True)
     try:
         last = until(lambda: (now := client.get_schedule("job")["last"]) and now["ended"] and now, 180)
         assert (last["status"], last["cause"], last["verified"]) == ("completed", "catch-up", True)
         assert printed(last["report"]) == "30\n"
+        assert chat.heard("Schedule job: completed.") and chat.heard("It is 30.")
+        assert chat.uploaded(Path(last["report"]).name).content == Path(last["report"]).read_bytes()
+        chat.say(chat.ada, "/help")
+        chat.heard("/status")
         client.run_schedule_now("job")
         until(lambda: len(model.requests) == 3 and client.get_schedule("job")["last"]["run_ids"], 180)
         started = psutil.Process(server.pid).children(recursive=True)

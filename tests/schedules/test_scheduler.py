@@ -98,21 +98,20 @@ def test_two_schedulers_fire_100_due_jobs_once_each(client, books, serve, projec
 
 
 def test_after_a_kill_the_cut_firing_is_not_repeated_and_the_queued_one_is_not_lost(
-    client, books, serve, project, configure
+    client, books, serve, project
 ):
-    configure(schedules={"at_once": 1})
-    for name in "ab":
+    for name in "abc":
         client.create_schedule("Hello", cron=YEARLY, name=name)
         client.run_schedule_now(name)
     assert not client.list_schedules()["scheduler_running"]
     [first] = serve("echo $0 >> fired; cat")
-    until(lambda: lines(project / "fired"))
-    assert (statuses(client, "a"), statuses(client, "b")) == (["running"], ["queued"])
+    until(lambda: len(lines(project / "fired")) == 2)
+    assert [statuses(client, name) for name in "abc"] == [["running"], ["running"], ["queued"]]
     assert client.list_schedules()["scheduler_running"]
     first.kill()
     serve("echo $0 >> fired")
     until(lambda: not books.open_firings())
-    assert len(lines(project / "fired")) == len(set(lines(project / "fired"))) == 2
+    assert len(lines(project / "fired")) == len(set(lines(project / "fired"))) == 3
     cut = client.get_schedule("a")["last"]
     assert cut["status"] == "stopped" and "killed" in cut["error"]
 

@@ -70,7 +70,8 @@ def by_watching_the_clock(minutes, hours, fixed, zone, start, end):
 )
 def test_around_each_change_the_times_are_those_of_a_watched_clock(name):
     zone, chance = ZoneInfo(name), random.Random(name)
-    assert len(changes := changes_in(zone)) == 2
+    changes = changes_in(zone)
+    assert len(changes) == 2
     for day in changes * 6:
         minutes, hours = chance.sample([0, 15, 30, 59], 2), chance.sample([23, 0, 1, 2, 3], 2)
         listed = [",".join(map(str, field)) for field in (minutes, hours)]
