@@ -65,6 +65,8 @@ def _returned(run: Run) -> Iterator[tuple[str, bytes | str]]:
             yield f"{name}.csv", table.to_csv(index=labelled).encode(errors="replace")
         elif len(short := one_line(str(value))) <= MAX_VALUE_CHARS and "..." not in short:
             yield name, short
+        elif isinstance(value, str):
+            yield f"{name}.txt", value.encode(errors="replace")
         else:
             try:
                 yield f"{name}.json", json.dumps(value, indent=1, default=_plain).encode()
