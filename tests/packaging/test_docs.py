@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from deerflow_nb.magics.cell import PARSER
-from support.scripted import python
+from support.scripted import everything, python
 
 from deerflow_nb.cli.verbs import VERBS
 from deerflow_nb.config.load import load_config
@@ -27,6 +27,13 @@ def test_the_client_example_runs(model):
     )
     exec(blocks(ROOT / "docs/client.md", "python")[0], {})
     assert len(model.requests) == 4
+
+
+def test_the_batch_and_evaluation_examples_run(model, capsys):
+    model.script(lambda body: "391" if "17%" in everything(body) else "366")
+    for example in blocks(ROOT / "docs/evaluation.md", "python"):
+        exec(example, names := {})
+    assert "['366', '366']" in capsys.readouterr().out and names["later"]["score"].all()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -26,7 +26,7 @@ def run(*command, **options):
 @pytest.fixture(scope="module")
 def repository(tmp_path_factory):
     folder = tmp_path_factory.mktemp("repository")
-    for name in SHIPPED:
+    for name in [*SHIPPED, "sidebar/bundle", "jupyter-config"]:
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, folder)
@@ -53,7 +53,7 @@ def test_the_magic_works_once_installed(repository, model, project, tmp_path, so
         ]
         run(*UV, "build", "-q", "--wheel", "--python", sys.executable, "-o", tmp_path / "dist", repository)
         [requirement] = (tmp_path / "dist").glob("*.whl")
-        packed = {name for name in zipfile.ZipFile(requirement).namelist() if ".dist-info/" not in name}
+        packed = {name for name in zipfile.ZipFile(requirement).namelist() if name.startswith("deerflow_nb/")}
         assert packed == {"/".join([SHIPPED[path.parts[0]], *path.parts[1:]]) for path in files}
     run(*UV, "venv", "-q", "--python", sys.executable, environment := tmp_path / "environment")
     run(*UV, "pip", "install", "-q", "--python", environment, requirement, *beside)

@@ -4,13 +4,18 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 
 def main():
     wanted = {"chromium": ("chromium", "chromium-browser", "google-chrome"), "npm": ("npm",)}
     wanted |= {"bubblewrap": ("bwrap",)} if sys.platform == "linux" else {}
     missing = [package for package, programs in wanted.items() if not any(map(shutil.which, programs))]
-    if missing and shutil.which("apt-get") and os.getuid() == 0:
+    can_install = shutil.which("apt-get") and os.getuid() == 0
+    if can_install:  # without these, their tests are left out
+        missing += ["postgresql"] * (not list(Path("/usr/lib/postgresql").glob("*/bin/initdb")))
+        missing += ["docker.io", "iproute2"] * (not shutil.which("dockerd"))
+    if missing and can_install:
         quiet = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
         subprocess.run(["apt-get", "update", "-qq"], check=True)
         install = [
