@@ -15,7 +15,7 @@ from deerflow_nb.server.route import PREFIX
 def _load_jupyter_server_extension(app: ServerApp) -> None:
     workers = Workers(ThreadPoolExecutor(4, "deerflow-read"), ThreadPoolExecutor(16, "deerflow-work"))
     pattern = url_path_join(app.base_url, PREFIX, ".*")
-    app.web_app.add_handlers(".*$", [(pattern, Handler, {"workers": workers})])
+    app.web_app.add_handlers(".*$", [(pattern, Handler, {"workers": workers})])  # type: ignore[no-untyped-call]
     # Only once the server is listening, which commands such as `jupyter server extension list` never are.
     IOLoop.current().add_callback(threading.Thread(target=_start_scheduler, args=[app], daemon=True).start)
 
