@@ -134,7 +134,7 @@ class Run:
 
     @property
     def trace(self) -> "pd.DataFrame":
-        return tracing.trace(self.state, self.history, self._store.blobs)
+        return tracing.trace(self.state, self.history, self._store)
 
     def wait(self, timeout: float | None = None) -> "Run":
         """Block until the run ends. Raises TimeoutError if it has not by then; the run goes on."""
