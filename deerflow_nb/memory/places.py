@@ -1,6 +1,6 @@
 """Where one person's memory lives: in a folder of this machine, or in the database that machines share."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from deerflow_nb.store.home import Store
 
 
-class Place(Protocol):
+class Place(Hashable, Protocol):
     """Small named notes, locks that a killed process lets go of, and the default store of facts."""
 
     @property

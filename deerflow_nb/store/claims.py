@@ -17,7 +17,10 @@ GATE_SECONDS = 30
 class Claim(Protocol):
     @property
     def is_locked(self) -> bool:
-        """False once released, or if someone else took it while the database was out of reach."""
+        """False once released, or if someone else took it while the database was out of reach.
+
+        While it is out of reach, asking raises StoreError.
+        """
 
     def release(self) -> None: ...
 

@@ -9,7 +9,7 @@ import re
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -125,10 +125,9 @@ class Postgres:
         )
 
     def holds(self, claim: _Claim) -> bool:
-        with self._lock, suppress(StoreError):
+        with self._lock:
             self.execute("SELECT 1")
             return self._claims.get(claim.key) is claim
-        return False
 
     def release(self, claim: _Claim) -> None:
         with self._lock:

@@ -32,10 +32,9 @@ class Session:
                 "database.url has an option or a % code that Postgres does not know. See docs/storage.md."
             ) from None
         usual = {"application_name": "deerflow-nb", "connect_timeout": math.ceil(min(self._seconds, 10))}
+        options = {**usual, **options, "client_encoding": "utf8"}
         try:
-            self._connection = psycopg.connect(
-                autocommit=True, prepare_threshold=None, **usual | options | {"client_encoding": "utf8"}
-            )
+            self._connection = psycopg.connect(autocommit=True, prepare_threshold=None, **options)
         except psycopg.OperationalError as error:
             raise Lost(reason(error)) from None
         self._deadline, self._closed = math.inf, threading.Event()
@@ -83,9 +82,11 @@ class Session:
         while not self._closed.wait(1):
             if time.monotonic() > self._deadline:
                 self._hung = True
-                with suppress(OSError, psycopg.Error):
-                    with socket.socket(fileno=socket.dup(self._connection.fileno())) as line:
-                        line.shutdown(socket.SHUT_RDWR)
+                with (
+                    suppress(OSError, psycopg.Error),
+                    socket.socket(fileno=socket.dup(self._connection.fileno())) as line,
+                ):
+                    line.shutdown(socket.SHUT_RDWR)
 
 
 def reason(error: psycopg.Error) -> str:
