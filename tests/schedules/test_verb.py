@@ -4,8 +4,8 @@ import nbformat
 import pytest
 
 from deerflow_nb.cli import verbs
-from deerflow_nb.cli.main import Terminal
 from deerflow_nb.cli.parsing import split
+from deerflow_nb.cli.terminal import Terminal
 from deerflow_nb.errors import DeerFlowError
 
 
