@@ -38,7 +38,7 @@ def question(patient: bool) -> str:
             'No question came, and there is no terminal for the workbench. Use deerflow-nb "QUESTION", '
             "or `deerflow-nb -` to wait for a slow pipe."
         )
-    return text.replace("\r\n", "\n").strip()
+    return re.sub(r"\r\n?", "\n", text).strip()
 
 
 def data(folder: Path, patient: bool) -> Path | None:
