@@ -178,15 +178,15 @@ def _json(value: object) -> str:
 
 def _parts(message: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """A post is lines of parts. Any other message is one part."""
-    content = json.loads(message.get("content") or "{}")
     if message["message_type"] == "post":
+        content = json.loads(message["content"])
         for line in [[{"text": content.get("title") or ""}], *content.get("content", ())]:
             yield from (
                 {"text": part.get("user_id", "")} if part.get("tag") == "at" else part for part in line
             )
             yield {"text": "\n"}
-    elif message["message_type"] in ("text", "file", "image", "media"):
-        yield content
+    elif message["message_type"] in ("text", "file", "image", "media"):  # not all others hold JSON
+        yield json.loads(message["content"])
 
 
 def _attached(message: str, part: dict[str, Any]) -> Attached | None:

@@ -133,6 +133,7 @@ def test_shutting_down_stops_the_run_and_says_so_once(chat, serve, model, client
     until(lambda: model.requests)
     serving.stop()
     assert client.store.database.execute("SELECT status FROM runs") == [("stopped",)]
+    assert "A long job" in str(client.list_threads())
     assert [message.text for message in chat.messages] == ["Working", INTERRUPTED]
     serve()
     chat.say(chat.ada, "/help")

@@ -149,6 +149,7 @@ def test_slack_keeps_its_token_and_ignores_what_is_not_for_it(chat, serve, model
 def test_feishu_renews_its_token_and_reads_posts(chat, serve):
     serve()
     chat.say(chat.ada, "Lunch, anyone?", group=True, mentions=[])
+    chat.say(chat.ada, "", message_type="merge_forward", content="Merged and Forwarded Message")
     chat.token = "t-renewed0123456789"
     post = {
         "content": [[{"tag": "at", "user_id": "@_user_1"}], [{"tag": "img", "image_key": chat.store(b"png")}]]
