@@ -31,7 +31,7 @@ def fill(store: Store, root: Path, numbers: range) -> None:
                 prompt, run = " ".join(chance.choices(WORDS, k=30)), f"run{number}-{turn}"
                 start = ev.RunStarted(thread, prompt, Options(), folder=folder)
                 store.logs.add(RunState.fold(run, [start, ev.RunFinished("completed", prompt)]))
-                store.threads.put_turn(thread, f"cell{turn}", run, prompt)
+                store.threads.put_turn(thread, f"cell of {run}", run, prompt)
 
 
 def main(counts: list[int]) -> None:
