@@ -64,7 +64,7 @@ def launch(
             if alone:  # another run may be about to use a copy
                 context.store.trim_copies(context.settings.storage.inputs_mb * 1_000_000)
                 context.store.database.settle()
-                prune_when_due(context.store, context.settings.storage)
+            prune_when_due(context.store, context.settings.storage)
         run._finish()
 
     def begin() -> None:
