@@ -5,7 +5,7 @@ import dataclasses
 import reprlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec.structs import replace
 
@@ -16,7 +16,7 @@ from deerflow_nb.config.load import Config
 from deerflow_nb.config.models import default_name, resolve
 from deerflow_nb.config.secrets import Secrets
 from deerflow_nb.data.kinds import is_data, summary
-from deerflow_nb.door import control
+from deerflow_nb.door import control, scheduled
 from deerflow_nb.errors import DeerFlowError, RunFailedError
 from deerflow_nb.loading import without_collecting
 from deerflow_nb.method.inputs import Inputs
@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from deerflow_nb.agent.context import RunContext
     from deerflow_nb.door.workflows import Workflow
     from deerflow_nb.workflow.engine import Execution
+
+T = TypeVar("T")
 
 ANSWER_CHARS, ENDLESS = 100_000, 10**15
 _brief = reprlib.Repr()
@@ -95,6 +97,10 @@ def begin(
     config, store, project = client.config, client.store, client.project
     config.require_approval()
     budget = Budget.parse(str(options.budget)) if options.budget else None
+    if scheduled.terms():
+        options = dataclasses.replace(options, cache=False, origin=scheduled.ORIGIN)
+    if not within:
+        budget = scheduled.allowance(store, budget)
     model = options.model or client._defaults["model"] or default_name(config) or ""
     for name in {options.model, *(node.options.model for node in wiring.nodes.values())} - {None}:
         resolve(config, name)
@@ -122,6 +128,8 @@ def begin(
     store.threads.put_turn(start.thread, cell := new_id(), run_id, log.state.start.prompt)
     run = Run(client, log.state, (), Inputs({}, {}, "", store.inputs), start.thread, cell)
     run.attended = attended
+    if not within:
+        scheduled.enrol(run)
     nothing: Any = None  # a workflow has no team and no sandbox; the agents that it calls have their own
     context = RunContext(
         _limited(config, budget, bool(within)), store, log, (), run._inputs, nothing, attended, within=within
@@ -160,11 +168,11 @@ async def begin_async(
 
 
 async def seen_through(
-    start: Callable[[], Any], run_of: Callable[[Any], Run], begun: Callable[[Run], object]
-) -> Any:
+    start: Callable[[], T], run_of: Callable[[T], Run], begun: Callable[[Run], object]
+) -> T:
     """Begin a run and wait for it. Cancelling stops it, and waits a moment for its log to say so."""
 
-    async def started() -> Any:
+    async def started() -> T:
         begun(run_of(made := await asyncio.to_thread(start)))
         return made
 
@@ -173,7 +181,7 @@ async def seen_through(
         await run_of(await asyncio.shield(starting)).finished()
     except asyncio.CancelledError:
         starting.add_done_callback(
-            lambda _: starting.exception() or run_of(starting.result()).stop(wait=False)
+            lambda _: None if starting.exception() else run_of(starting.result()).stop(wait=False)
         )
         with suppress(Exception):
             async with asyncio.timeout(STOP_SECONDS * 0.8):

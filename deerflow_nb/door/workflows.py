@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
+from deerflow_nb.door import scheduled
 from deerflow_nb.door.node_calls import acall_agent, acall_model, call_agent, call_model, call_workflow
 from deerflow_nb.door.workflow_runs import Result, WorkflowError, begin, begin_async
 from deerflow_nb.errors import UsageError
@@ -156,5 +157,8 @@ class Workflow:
     async def work_for(self, run: "RunContext", agent: str, request: str) -> dict[str, Any]:
         from deerflow_nb.workflow import as_subagent
 
-        options = dataclasses.replace(self.options, memory=self.options.memory and run.options.memory)
+        own = self.options
+        options = dataclasses.replace(
+            own, memory=own.memory and run.options.memory, cache=own.cache and not scheduled.terms()
+        )
         return await as_subagent.perform(self.wiring, options, run, agent, request)

@@ -84,7 +84,7 @@ def marked(a: str, b: str) -> tuple[Marked, Marked]:
     skipped = max(0, len(os.path.commonprefix([a, b])) - 2 * CONTEXT_CHARS)  # noqa: RUF071
     words = [_WORD.findall(text[skipped : skipped + COMPARED_CHARS]) for text in (a, b)]
     sides: tuple[Marked, Marked] = [(False, "…" * bool(skipped))], [(False, "…" * bool(skipped))]
-    changes = difflib.SequenceMatcher(None, *words).get_opcodes()
+    changes = difflib.SequenceMatcher(None, words[0], words[1]).get_opcodes()
     cut = [len(text) > skipped + COMPARED_CHARS for text in (a, b)]
     if all(cut) and len(changes) > 2 and changes[-1][0] != "equal":  # it may be only where the window ends
         changes.pop()
@@ -93,7 +93,10 @@ def marked(a: str, b: str) -> tuple[Marked, Marked]:
             text = "".join(words[index][bounds[2 * index] : bounds[2 * index + 1]])
             if tag == "equal" and len(text) > 3 * CONTEXT_CHARS:
                 text = f"{text[:CONTEXT_CHARS]} … {text[-CONTEXT_CHARS:]}"
-            side.append((tag != "equal", text))
+            between = text == " " and side[-1][0] and bounds != list(changes[-1][1:])  # two changed words
+            if side[-1][0] and (between or tag != "equal"):
+                text = side.pop()[1] + text
+            side.append((between or tag != "equal", text))
     for side, is_cut in zip(sides, cut, strict=True):
         side.append((False, "…" * is_cut))
     return sides

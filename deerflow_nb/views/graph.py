@@ -56,7 +56,7 @@ def _look(stage: NodeRun | None, is_over: bool) -> Look:
         if start.items:
             return Look(status, f"{done:,} of {start.items:,}", stage.items_ended / start.items)
         return Look(status, f"running · {wording.duration(time.time() - start.at)}")
-    parts = ["done" if status == "completed" else status]
+    parts: list[str] = ["done" if status == "completed" else status]
     if start.items is not None and status in ("completed", "cached") and not stage.items_failed:
         parts = [wording.counted(start.items, "item"), *[status] * (status == "cached")]
     elif start.items and (stage.items_failed or status == "stopped"):
@@ -90,7 +90,7 @@ def drawing(shapes: Sequence[NodeShape], looks: Mapping[str, Look]) -> str:
 @functools.lru_cache(maxsize=8)
 def _laid_out(shapes: tuple[NodeShape, ...]) -> tuple[dict[Slot, Box], list[tuple[Slot, Slot]], float, float]:
     after = {shape.name: shape.after for shape in shapes}
-    depth = functools.cache(lambda name: max((depth(other) + 1 for other in after[name]), default=0))  # type: ignore[has-type]
+    depth = functools.cache(lambda name: max((depth(other) + 1 for other in after[name]), default=0))
     columns: list[dict[Slot, list[Slot]]] = [
         {} for _ in range(max(map(depth, after)) + 1)
     ]  # each with its sources
@@ -159,7 +159,7 @@ def _node(shape: NodeShape, box: Box, look: Look) -> str:
     ]
     if look.fraction is not None:
         parts.append(
-            f'<rect x="11" y="40" width="{(box.width - 22) * look.fraction:.0f}" height="2.5" fill="{colour}"/>'
+            f'<rect x="11" y="41" width="{(box.width - 22) * look.fraction:.0f}" height="2" fill="{colour}"/>'
         )
     place = f"translate({box.x:.0f} {box.y - HEIGHT / 2:.0f})"
     return f'<g transform="{place}" {status}{faint}>{"".join(parts)}</g>'

@@ -56,7 +56,8 @@ class Execution:
                     if done := self._excuse(node):
                         self.ended[node.name] = stage(node).pass_over(done, self._before(node))
                         break  # others may be ready now
-                    going.add(task(name=node.name)(perform_node)(node.name))
+                    named: Any = task(name=node.name)
+                    going.add(named(perform_node)(node.name))
                 else:
                     finished, going = await asyncio.wait(going, return_when=asyncio.FIRST_COMPLETED)
                     for future in finished:

@@ -1,11 +1,13 @@
 """A digest of a value, or of a function with all that it refers to. When in doubt, it differs."""
 
+import copyreg
 import dataclasses
 import dis
 import functools
 import hashlib
 import importlib.util
 import os
+import re
 import site
 import sys
 import sysconfig
@@ -77,7 +79,16 @@ class Fingerprint:
                 return [encode(value, allow_pickle=True).digest]
         match value:
             case Node():
-                return [value.function, value.options.outputs, value.item]
+                how = value.options  # less what cannot change its result
+                return [
+                    value.function,
+                    how.outputs,
+                    how.over,
+                    how.when,
+                    how.model,
+                    how.memory,
+                    how.keep_failures,
+                ]
             case types.FunctionType():
                 return self._function(value)
             case types.CodeType():
@@ -137,17 +148,19 @@ class Fingerprint:
         made = ("__doc__", "__init__", "__repr__") * dataclasses.is_dataclass(kind)
         kept = [pair for pair in own.items() if not (isinstance(pair[1], slots) or pair[0] in made)]
         fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
-        described = [(field.name, field.default_factory) for field in fields]
+        described: list[object] = [(field.name, field.default_factory) for field in fields]
         described += [(name, repr(field)) for name, field in getattr(kind, "model_fields", {}).items()]
         return [kind.__qualname__, kind.__bases__, *kept, *described]
 
     def _object(self, value: Any) -> list[object]:
         try:
-            recipe = value.__reduce_ex__(4)
+            reducer = copyreg.dispatch_table.get(type(value))
+            recipe = reducer(value) if reducer else value.__reduce_ex__(4)
         except Exception:  # a connection, a lock or a generator
             self.opaque.append(type(value).__name__)
             return [
                 type(value),
+                re.sub(r"0x[0-9a-fA-F]+", "", repr(value)),
                 getattr(value, "__dict__", None) if _is_own(type(value).__module__) else None,
             ]
         if isinstance(recipe, str):

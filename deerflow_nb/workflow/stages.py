@@ -116,7 +116,8 @@ class Stage:
         """A few workers share the list, so that memory and time grow with it and no faster."""
         node, keep = self._node, self._node.options.keep_failures
         results: dict[int, Done] = {}
-        waiting, failed = enumerate(items), []
+        failed: list[int] = []
+        waiting = enumerate(items)
 
         async def worker() -> None:
             while not (self._run.spent or (failed and not keep)) and (pair := next(waiting, None)):

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import pkgutil
 import re
 import threading
 from dataclasses import dataclass
@@ -177,6 +178,13 @@ def test_a_workflow_is_a_sub_agent(model, client, sales):
     assert run.state.subagents[0].usage.total_tokens == trace.total_tokens[1] > 0
 
 
+def test_a_question_can_follow_a_workflow_in_its_thread(model, client):
+    model.script("Bonjour.", "French.")
+    Workflow([each], thread_id="mine").run(items=[1])
+    assert client.run("Which language was that?", thread_id="mine").answer == "French."
+    assert "Bonjour." in everything(model.requests[-1])
+
+
 def test_the_manual_s_examples_run(model, priced):
     def respond(body):
         return json.dumps(list("abcde")) if "Split" in last(body) else f"On {last(body)[-1]}"
@@ -196,8 +204,6 @@ def test_the_manual_s_examples_run(model, priced):
 
 
 def test_the_studio_graph_runs_the_agent_and_keeps_its_conversation(model):
-    import pkgutil
-
     graph = pkgutil.resolve_name(json.loads((ROOT / "langgraph.json").read_text())["graphs"]["lead_agent"])
     model.script(Reply(calls=[("write_todos", {"todos": []})]), "Paris.", "The Seine.")
     first = asyncio.run(graph.ainvoke({"messages": [("user", "The capital of France?")]}))["messages"]
