@@ -9,7 +9,12 @@ from pathlib import Path
 import pytest
 
 import deerflow_nb
+from deerflow_nb import events as ev
+from deerflow_nb.config.secrets import Secrets
 from deerflow_nb.errors import StoreError
+from deerflow_nb.options import Options
+from deerflow_nb.store import following
+from deerflow_nb.store.deleting import delete_thread
 from deerflow_nb.store.tables import tables
 
 PACKAGE = Path(deerflow_nb.__file__).parent
@@ -56,3 +61,16 @@ def test_postgres_takes_every_query(machine):
         except StoreError as error:
             refused.append(f"{name}: {statement}: {error}")
     assert len(found) > 100 and not refused, "\n".join(refused)
+
+
+def test_queries_that_are_put_together_as_they_run(store):
+    for name, prompt in (("one", "Größe 100%"), ("two", "Size 1000")):
+        store.logs.create(name, ev.RunStarted(name, prompt, Options()), Secrets())
+        store.threads.ensure(name, "/project")
+        store.threads.put_turn(name, "cell", name, prompt)
+    for query in ("GRÖSSE", "100%"):
+        found = store.threads.search(query, store.projects.of("/project"), False, 10, 0)
+        assert [(thread.id, turns) for thread, turns in found] == [("one", 1)]
+    assert [row.id for row in following.latest(store.database, None, 10)] == ["two", "one"]
+    assert [row.id for row in following.unfinished(store.database, "one")] == ["one"]
+    assert delete_thread(store, "one") == {"one"} and store.logs.status("one") is None
