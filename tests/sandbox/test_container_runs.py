@@ -28,7 +28,8 @@ def notes(run):
 
 
 def test_the_tour_gives_the_same_tables(model, project, back_end):
-    code = "by_weather = seattle.groupby('weather').temp_max.mean().to_frame()\nprint(by_weather)\nby_weather.plot.bar();"
+    code = "by_weather = seattle.groupby('weather').temp_max.mean().to_frame()\n"
+    code += "print(by_weather)\nby_weather.plot.bar();"
     model.script(lambda body: python(code) if body["messages"][-1]["role"] == "user" else "See `by_weather`.")
     kernel = Kernel(project, load=False)
     try:
@@ -56,7 +57,6 @@ def test_files_skills_functions_sub_agents_reports_and_rebuilds(client, model, p
     first = [
         call("skill", name="tally"),
         call("bash", command="python /mnt/skills/custom/tally/scripts/tally.py"),
-        call("read_file", path="uploads/paper.pdf"),
         tasks("Left part", "Right part"),
         python("total = left + int(open('workspace/right').read())\nprint(total)"),
         "It is in `total`.",
@@ -71,7 +71,7 @@ def test_files_skills_functions_sub_agents_reports_and_rebuilds(client, model, p
     inputs = {"sales": sales, "double": lambda x: 2 * x}
     run = client.run("Sum up", inputs, files=["t.csv", "paper.pdf"], thread_id="t")
     assert (run.variables["total"], run.files[0].read_text()) == (114, "7")
-    assert "007" in everything(model.requests[0]) and "Zebras" in last(model.requests[3])
+    assert "007" in everything(model.requests[0]) and "Zebras" in everything(model.requests[0])
     report = run.export("report.ipynb")
     assert (report.verified, report.differences) == (True, [])
     background.wait_for(workspace.close_idle())
@@ -127,6 +127,8 @@ def test_a_run_is_resumed_after_its_kernel_is_killed(client, model, project, eng
     assert left_running() == []
     model.script(python("total = base + 1"), "See `total`.")
     run = client.resume()
+    assert run.status == "completed", run.error
+    assert "total" in run.variables, everything(model.requests[-1])[-900:]
     assert (run.variables["total"], run.files[0].read_text()) == (21, "x")
 
 

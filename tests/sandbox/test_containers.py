@@ -28,7 +28,7 @@ from deerflow_nb.sandbox.leftovers import remove_leftovers
 pytestmark = pytest.mark.only("containers")
 
 OWNER = """
-import asyncio, json, msgspec, sys
+import asyncio, msgspec, os, sys
 from pathlib import Path
 from deerflow_nb.sandbox.protocol import SandboxConfig, SandboxSpec
 from deerflow_nb.sandbox.start import start_sandbox
@@ -38,7 +38,7 @@ async def main():
     box = await start_sandbox(SandboxSpec(config, folder / "thread", home=folder / "home"))
     await box.bash("setsid sleep 600 &")
     print("ready", flush=True)
-    await asyncio.sleep(600)
+    os.kill(os.getpid(), int(sys.argv[3]))
 
 asyncio.run(main())
 """
@@ -138,6 +138,12 @@ def test_a_web_app_is_reached_on_loopback_by_its_own_name_only(start):
         get(url.netloc)
 
 
+def test_one_that_the_system_kills_for_memory_says_so(start):
+    # Files in memory belong to no process, so only the container's own limit sees them.
+    failure = start(memory_mb=200).bash("head -c 195M /dev/zero > /dev/shm/a; sleep 200").failure
+    assert failure.name == "MemoryLimit"
+
+
 def test_an_idle_one_expires_and_a_busy_one_does_not(start, left_running):
     box = start(idle_minutes=0.05)
     assert box.bash("sleep 4").failure is None
@@ -148,12 +154,11 @@ def test_an_idle_one_expires_and_a_busy_one_does_not(start, left_running):
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
 def test_it_ends_without_its_owner(back_end_settings, engine, left_running, clean, tmp_path, how):
     settings = back_end_settings | ({"idle_minutes": 0.05} if how == signal.SIGSTOP else {})
-    command = [sys.executable, "-c", OWNER, json.dumps(settings), tmp_path]
+    command = [sys.executable, "-c", OWNER, json.dumps(settings), tmp_path, str(how.value)]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as owner:
         try:
             assert owner.stdout.readline() == b"ready\n"
             (record,) = (tmp_path / "home/sandboxes").glob("*.json")
-            owner.send_signal(how)
             until(lambda: engine.fate(record.stem))
         finally:
             owner.kill()

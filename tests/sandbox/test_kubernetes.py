@@ -12,7 +12,7 @@ from support.waiting import until
 
 from deerflow_nb.errors import SandboxError
 
-pytestmark = pytest.mark.only("kubernetes")
+pytestmark = [pytest.mark.only("kubernetes"), pytest.mark.usefixtures("back_end")]
 
 
 @pytest.fixture(scope="module")
@@ -106,16 +106,6 @@ def test_an_eviction_by_the_node_is_named(start):
     fill = "for n in $(seq 9); do head -c 4M /dev/zero > /var/tmp/$n; done; sleep 200"
     message = start(disk_mb=5).bash(fill).failure.message
     assert "was evicted" in message and "exceeds the limit" in message
-
-
-def test_a_pod_that_the_system_kills_for_memory_says_so(start):
-    # Files in memory belong to no process, so only the pod's own limit sees them.
-    failure = (
-        start(memory_mb=200)
-        .bash("head -c 190M /dev/zero > /dev/shm/a; head -c 190M /dev/zero > /dev/shm/b")
-        .failure
-    )
-    assert failure.name == "MemoryLimit"
 
 
 def test_a_warm_pod_is_used_once_and_a_lost_one_not_at_all(start, engine, left_running):

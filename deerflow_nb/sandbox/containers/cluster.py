@@ -17,6 +17,7 @@ from deerflow_nb.sandbox.containers.pod_stream import PodStream
 
 try:
     from kubernetes import client, config
+    from kubernetes.client import CoreApi, CoreV1Api, NetworkingV1Api  # which would else load at first use
     from urllib3.exceptions import HTTPError
 except ImportError:
     raise SandboxError(
@@ -46,7 +47,7 @@ class Cluster:
             ) from None
         self._namespace = settings.namespace or usual_namespace
         self._client: Any = client.ApiClient(self._configuration)
-        self._core: Any = client.CoreV1Api(self._client)
+        self._core: Any = CoreV1Api(self._client)
         self.place = f"the namespace {self._namespace} of {self._configuration.host}"
 
     def _log_in(self, context: str | None) -> str:
@@ -111,9 +112,9 @@ class Cluster:
         )
 
     def _policies_and_addresses(self, order: Order) -> tuple[str, list[tuple[str, int]]]:
-        listing = client.NetworkingV1Api(self._client).list_namespaced_network_policy
+        listing = NetworkingV1Api(self._client).list_namespaced_network_policy
         policies = self._call("list network policies", listing, namespace=self._namespace)["items"]
-        about = self._call("give its address", client.CoreApi(self._client).get_api_versions)
+        about = self._call("give its address", CoreApi(self._client).get_api_versions)
         urls = [urlsplit(f"//{each['serverAddress']}") for each in about["serverAddressByClientCIDRs"]]
         return pods.egress_gap(policies, order.labels), [
             (url.hostname, url.port or 443) for url in urls if url.hostname

@@ -3,8 +3,11 @@
 import asyncio
 import contextlib
 from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
 
 import docker
+from docker.constants import MINIMUM_DOCKER_API_VERSION
 from docker.errors import APIError, DockerException, ImageNotFound, NotFound
 from docker.types import LogConfig, Mount
 
@@ -40,12 +43,20 @@ def _root_cause(error: BaseException) -> str:
     return str(getattr(error, "strerror", None) or error)[:200]
 
 
+def _client(version: str) -> Any:
+    api = docker.from_env(version=version).api
+    api.trust_env = not isinstance(
+        api.verify, str
+    )  # REQUESTS_CA_BUNDLE would displace the engine's own authority
+    return api
+
+
 class DockerEngine:
     noun = "container"
 
     def __init__(self) -> None:
         with explained("describe itself"):
-            self.api = docker.from_env().api
+            self.api = _client(_client(MINIMUM_DOCKER_API_VERSION).version(api_version=False)["ApiVersion"])
             self._about = self.api.info()
         self.place = f"the Docker engine {self._about['ID']}"
         self.default_memory_bytes: int = self._about["MemTotal"] // 2
@@ -109,7 +120,7 @@ class DockerEngine:
     def fate(self, name: str) -> str:
         # The container itself may be gone by now, but the engine remembers its latest events.
         with explained("say what happened"):
-            until = self.api.info()["SystemTime"]
+            until = f"{datetime.fromisoformat(self.api.info()['SystemTime']).timestamp():.6f}"
             events = list(self.api.events(since=1, until=until, filters={"container": name}, decode=True))
         actions = {event.get("Action") for event in events}
         if "kill" in actions:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from deerflow_nb.config.sandbox import SandboxConfig
+from deerflow_nb.loading import without_collecting
 from deerflow_nb.sandbox.containers.wire import FIRST_PROCESS
 from deerflow_nb.sandbox.local.plan import Limits
 
@@ -79,9 +80,9 @@ class Engine(Protocol):
 
 def open_engine(backend: str, config: SandboxConfig) -> Engine:
     if backend == "docker":
-        from deerflow_nb.sandbox.containers.docker_engine import DockerEngine
-
+        with without_collecting():
+            from deerflow_nb.sandbox.containers.docker_engine import DockerEngine
         return DockerEngine()
-    from deerflow_nb.sandbox.containers.cluster import Cluster
-
+    with without_collecting():
+        from deerflow_nb.sandbox.containers.cluster import Cluster
     return Cluster(config.kubernetes)

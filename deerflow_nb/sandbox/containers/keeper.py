@@ -42,7 +42,7 @@ class Keeper:
         self._lease, self._settings = lease, settings
         self._sending, self._ending = threading.Lock(), threading.Lock()
         self._connections: dict[int, queue.SimpleQueue[bytes]] = {}
-        self._extend_lease(working=False)
+        self._extend_lease(working=True)
         self._files = Files(self._send, lambda: iter(lambda: self._next(wire.FILE), b""))
         self._worker = _start_worker(settings)
         self._requests: dict[str, Callable[..., Any]] = {
@@ -63,7 +63,7 @@ class Keeper:
                 answer = {"value": self._requests[request["do"]](**request["with"])}
             except OSError as error:
                 answer = {"error": error.strerror or str(error)}
-            self._extend_lease(working=False)
+            self._extend_lease(working=request["do"] not in ("changes", "ports"))  # these follow a step
             self._send(wire.message(answer))
 
     def _next(self, wanted: int) -> bytes:

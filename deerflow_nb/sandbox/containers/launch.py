@@ -34,6 +34,10 @@ _VERSION_CHECK = "import sys\nif sys.version_info < (3, 11): sys.exit('Python 3.
 _COMMAND = ["python3", "-P", "-c", _VERSION_CHECK + shipping.BOOTSTRAP]
 
 
+class _StillPendingError(SandboxError):
+    pass
+
+
 class _Facts(Struct):
     python: Annotated[str, Meta(max_length=10)]
     missing: list[str]
@@ -54,10 +58,12 @@ async def start_container(backend: str, spec: SandboxSpec) -> ContainerSession:
     link = None
     while spares and not (link and link.alive):
         spare = spares.pop(0)
-        if not spare.done():
-            link = await spare  # a new one would be no sooner, and fail in the same way
-        elif not spare.exception():
-            link = spare.result()
+        was_starting = not spare.done()
+        try:
+            link = await spare
+        except SandboxError as error:
+            if was_starting and isinstance(error, _StillPendingError):  # a new one would wait as long again
+                raise
     if not (link and link.alive):
         link = await _open(backend, config, home, spec.network)
     spares += [_in_background(_open(backend, config, home, False)) for _ in range(wanted - len(spares))]
@@ -141,7 +147,7 @@ async def _until_running(engine: Engine, order: Order) -> None:
     seconds, began = order.config.kubernetes.start_seconds, time.monotonic()
     while why := await asyncio.to_thread(engine.waiting_for, order):
         if (waited := time.monotonic() - began) > seconds:
-            raise SandboxError(
+            raise _StillPendingError(
                 f"The pod did not start in {seconds:g} s (sandbox.kubernetes.start_seconds). {why}"
             )
         await asyncio.sleep(min(2, 0.1 + waited / 20))
@@ -167,8 +173,8 @@ async def _check(link: Link, engine: Engine, order: Order) -> None:
         facts = await link.ask(_Facts, "facts")
     except (SandboxError, OSError) as error:
         raise SandboxError(
-            f"The image {order.image} did not start. {error} It needs Python 3.11 or later as `python3`, "
-            "and /tmp and /var/tmp open to all. `deerflow-nb sandbox build` makes one."
+            f"The sandbox did not start from {order.image}. {error} An image needs Python 3.11 or later "
+            "as `python3`, and /tmp and /var/tmp open to all. `deerflow-nb sandbox build` makes one."
         ) from None
     if facts.missing:
         raise SandboxError(
