@@ -1,6 +1,7 @@
 """The lead agent as a LangGraph graph with `messages`, which is what LangGraph Studio chats with."""
 
 import asyncio
+import os
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
@@ -15,6 +16,9 @@ from deerflow_nb.run import Run
 
 async def lead_agent(state: MessagesState) -> dict[str, Any]:
     """The conversation is kept in our own log. The last answer says in which thread."""
+    # Without the flag, `langgraph dev` forbids file access on every loop, ours included, which writes the log.
+    if os.environ.get("LANGGRAPH_ALLOW_BLOCKING") == "false":
+        raise RuntimeError("Start the server with: langgraph dev --allow-blocking")  # a type that it shows
     messages = state["messages"]
     if not messages or messages[-1].type != "human":
         raise UsageError("The last message must be the user's question.")

@@ -203,10 +203,13 @@ def test_the_manual_s_examples_run(model, priced):
     assert space["last_request"] == model.requests[-1]
 
 
-def test_the_studio_graph_runs_the_agent_and_keeps_its_conversation(model):
+def test_the_studio_graph_runs_the_agent_and_keeps_its_conversation(model, monkeypatch):
     graph = pkgutil.resolve_name(json.loads((ROOT / "langgraph.json").read_text())["graphs"]["lead_agent"])
     model.script(Reply(calls=[("write_todos", {"todos": []})]), "Paris.", "The Seine.")
     first = asyncio.run(graph.ainvoke({"messages": [("user", "The capital of France?")]}))["messages"]
     assert [message.type for message in first] == ["human", "ai", "tool", "ai"] and first[-1].text == "Paris."
     second = asyncio.run(graph.ainvoke({"messages": [*first, ("user", "Its river?")]}))["messages"]
     assert second[-1].text == "The Seine." and "Paris." in everything(model.requests[-1])
+    monkeypatch.setenv("LANGGRAPH_ALLOW_BLOCKING", "false")
+    with pytest.raises(RuntimeError, match="--allow-blocking"):
+        asyncio.run(graph.ainvoke({"messages": [("user", "Hello")]}))
