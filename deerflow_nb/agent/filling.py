@@ -1,12 +1,30 @@
 """Putting an answer into the form that its question gave, in a request that has nothing else to do."""
 
+import asyncio
+
+from deerflow_nb import events as ev
 from deerflow_nb.agent.calling import consult
 from deerflow_nb.agent.context import AgentContext, RunEnded, examples, prompt
 from deerflow_nb.agent.forms import form_in
 from deerflow_nb.agent.sizes import clip
+from deerflow_nb.agent.sources import claims_in
 from deerflow_nb.errors import ModelError
 
 MAX_MATERIAL_BYTES = 3000
+MAX_RESULT_LINES = 12  # a longer output is a look at the data, not a result
+
+
+async def answered_by_output(agent: AgentContext) -> bool:
+    """Whether the step just run fills the form. A model too small for tools would spoil it with another turn."""
+    run, last = agent.run, agent.state.messages[-1]
+    if agent.models[0].dialect.native_tools or agent is not run.lead or not isinstance(last, ev.StepFinished):
+        return False
+    has_more_to_meet = run.options.outputs or run.options.review or run.state.start.goal
+    if has_more_to_meet or last.failure or not last.outputs or last.result.count("\n") >= MAX_RESULT_LINES:
+        return False
+    if not (filled := await in_its_form(agent, "")):
+        return False
+    return all(claim.supported for claim in await asyncio.to_thread(claims_in, run, filled))
 
 
 async def in_its_form(lead: AgentContext, draft: str) -> str:

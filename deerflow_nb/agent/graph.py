@@ -10,6 +10,7 @@ from deerflow_nb.agent.acting import act, pending_calls
 from deerflow_nb.agent.calling import next_reply
 from deerflow_nb.agent.checks import objection
 from deerflow_nb.agent.context import AgentContext
+from deerflow_nb.agent.filling import answered_by_output
 from deerflow_nb.agent.limits import lift_warning, warn_when_near
 
 Node = Literal["think", "act", "check"]
@@ -29,6 +30,8 @@ def _next(agent: AgentContext) -> Node:
 
 
 async def _think(state: Position, runtime: Runtime[AgentContext]) -> Position:
+    if await answered_by_output(runtime.context):
+        return {"next": END}
     warn_when_near(runtime.context)
     await next_reply(runtime.context)
     return {"next": _next(runtime.context)}
@@ -55,7 +58,7 @@ _builder.add_node("think", _think)
 _builder.add_node("act", _act)
 _builder.add_node("check", _check)
 _builder.add_conditional_edges(START, _route, ["think", "act", "check"])
-_builder.add_conditional_edges("think", _route, ["act", "check"])
+_builder.add_conditional_edges("think", _route, ["act", "check", END])
 _builder.add_edge("act", "think")
 _builder.add_conditional_edges("check", _route, ["think", END])
 GRAPH = _builder.compile(checkpointer=False, name="deerflow")

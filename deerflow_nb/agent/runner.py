@@ -141,5 +141,4 @@ async def _equip(run: RunContext) -> None:
 def load_agent() -> None:
     """The slow imports, for another thread to do."""
     import deerflow_nb.agent.delegation
-    import deerflow_nb.agent.filling
     import deerflow_nb.models.chat  # noqa: F401

@@ -38,8 +38,9 @@ class Memory:
         config: MemoryConfig,
         forget_elsewhere: Forget = lambda texts: None,
         person: str = "",
+        hide_keys: Callable[[str], str] = str,
     ) -> None:
-        self.config = config
+        self.config, self._hide_keys = config, hide_keys
         self._forget_elsewhere = forget_elsewhere
         self._place = place_of(home, digest(person) if person else "")
         self._switches = {self._place, place_of(home, "")}  # the owner's is everyone's
@@ -90,7 +91,8 @@ class Memory:
 
     def add(self, facts: Sequence[Fact], summaries: Sequence[Summary] = ()) -> list[Fact]:
         """All or nothing. Returns the facts as stored: a duplicate merges into what was known."""
-        facts = [checked(replace(fact, content=one_line(fact.content))) for fact in facts]
+        facts = [checked(replace(fact, content=self._hide_keys(one_line(fact.content)))) for fact in facts]
+        summaries = [replace(summary, text=self._hide_keys(summary.text)) for summary in summaries]
         with self._shelf.changing() as change:
             return take_in(self._shelf, change, facts, summaries)
 
@@ -99,7 +101,7 @@ class Memory:
         with self._shelf.changing() as change:
             old = self._find(fact_id, seen_from)
             new = replace(old, **changes, updated=time.time())
-            new = checked(replace(new, content=one_line(new.content)))
+            new = checked(replace(new, content=self._hide_keys(one_line(new.content))))
             change.erase(old)
             if identity(new.content) != identity(old.content):
                 new = replace(new, cues=())

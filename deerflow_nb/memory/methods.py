@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 import msgspec
 
 from deerflow_nb.config.load import Config
+from deerflow_nb.config.secrets import Secrets
 from deerflow_nb.errors import UsageError
 from deerflow_nb.memory.facts import USER, Fact, known_category
 from deerflow_nb.memory.shape import MemoryData
@@ -35,7 +36,10 @@ class MemoryMethods(ABC):
     def memory(self) -> "Memory":
         from deerflow_nb.memory.keeper import Memory
 
-        return Memory(self.store, self.config.settings.memory, self._forget_in_logs, self.person)
+        config = self.config
+        return Memory(
+            self.store, config.settings.memory, self._forget_in_logs, self.person, Secrets.of(config).hide
+        )
 
     def _forget_in_logs(self, texts: Sequence[str] | None) -> None:  # noqa: B027
         """Runs keep what they recalled, and that must go too."""

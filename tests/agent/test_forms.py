@@ -42,10 +42,10 @@ def test_other_talk_of_formats_is_no_form(question):
 
 def test_a_small_model_is_led_to_compute_and_its_answer_is_filled_in(client, model, configure, table):
     configure(models=[{"name": "scripted", "supports_tools": False}])
-    model.script("mean=9", "```python\nprint(df.x.mean(), df.code[0])\n```", "It is about 2.1.", "mean=2.1")
+    model.script("mean=9", "```python\nprint(df.x.mean(), df.code[0])\n```", "mean=2.1")
     run = client.run(QUESTION, files=table)
     assert "loaded as `df`" in last(model.requests[0]) and "guess" in last(model.requests[1])
-    assert last(model.requests[2]) == "Output:\n2.125 007" and "2.125" in last(model.requests[3])
+    assert last(model.requests[2]).startswith("Output:\n2.125 007\n\nForm:") and len(model.requests) == 3
     assert run.answer == "mean=2.1" and [claim.supported for claim in run.claims] == [True]
     assert [request["messages"] for request in run.requests] == [r["messages"] for r in model.requests]
     report = run.export("report.ipynb")
