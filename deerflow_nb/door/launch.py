@@ -43,29 +43,32 @@ def launch(
     async def supervise() -> None:
         try:
             await execute(context, run._attachments, work)
-        except (
-            Exception,
-            asyncio.CancelledError,
-        ) as error:  # before the agent began, or the store itself failed
-            stopped = isinstance(error, asyncio.CancelledError)
-            if not context.state.end:
-                ending = ev.RunFinished("stopped" if stopped else "failed", error=str(error) or "Stopped.")
-                try:
-                    context.emit(ending)
-                except DeerFlowError:
-                    context.log.show(ending)
-        run._stop = lambda: None
-        _active.discard(asyncio.current_task())
-        claim.release()
-        await asyncio.to_thread(finish, not _active)
+        except (Exception, asyncio.CancelledError) as error:
+            end_early(error)  # before the agent began, or the store itself failed
+        finally:
+            run._stop = lambda: None
+            _active.discard(asyncio.current_task())
+            await asyncio.to_thread(finish, not _active)
+
+    def end_early(error: BaseException) -> None:
+        stopped = isinstance(error, asyncio.CancelledError)
+        reason = log.secrets.hide(str(error)) or "Stopped."
+        ending = ev.RunFinished("stopped" if stopped else "failed", error=reason)
+        for record in (log.emit, log.show):  # if it cannot be stored, the user still has to see it
+            with suppress(Exception):
+                if not log.state.end:
+                    record(ending)
 
     def finish(alone: bool) -> None:
-        with suppress(DeerFlowError, OSError):
-            if alone:  # another run may be about to use a copy
-                context.store.trim_copies(context.settings.storage.inputs_mb * 1_000_000)
-                context.store.database.settle()
-            prune_when_due(context.store, context.settings.storage)
-        run._finish()
+        try:
+            claim.release()
+            with suppress(DeerFlowError, OSError):
+                if alone:  # another run may be about to use a copy
+                    store.trim_copies(config.settings.storage.inputs_mb * 1_000_000)
+                    store.database.settle()
+                prune_when_due(store, config.settings.storage)
+        finally:
+            run._finish()
 
     def begin() -> None:
         _active.add(task := asyncio.ensure_future(supervise()))

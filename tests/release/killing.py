@@ -7,6 +7,7 @@ import signal
 import sqlite3
 import threading
 from contextlib import closing, suppress
+from pathlib import Path
 
 import pandas as pd
 import psutil
@@ -72,7 +73,7 @@ def kill_and_resume(seed):
         ["deerflow_nb.client", "deerflow_nb.agent.delegation", "deerflow_nb.models.chat"]
     )
     heard, finished = context.Pipe(duplex=False)
-    child = context.Process(target=_doomed, args=(seed, dict(os.environ), os.getcwd(), finished))
+    child = context.Process(target=_doomed, args=(seed, dict(os.environ), Path.cwd(), finished))
     child.start()
     child.join(200)
     assert child.exitcode == -signal.SIGKILL
