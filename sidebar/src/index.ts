@@ -11,6 +11,7 @@ import { addCommands } from './commands';
 import type { Host } from './host';
 import { Navigation } from './navigation';
 import { offerFixes } from './notebook/fix';
+import { finishOrphanedCards } from './notebook/reload';
 import { Sidebar } from './sidebar';
 import { Value } from './value';
 
@@ -36,10 +37,11 @@ function activate(
     navigation: new Navigation(),
   };
 
-  const notePath = () => notebookPath.set(notebooks.currentWidget?.context.path ?? '');
+  const notePath = () => notebookPath.set(notebooks.currentWidget?.context.localPath ?? '');
   notebooks.currentChanged.connect(notePath);
   notebooks.widgetAdded.connect((_, panel) => {
     panel.context.pathChanged.connect(notePath);
+    finishOrphanedCards(panel);
     void panel.context.ready.then(() => offerFixes(panel));
   });
 

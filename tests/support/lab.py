@@ -34,17 +34,17 @@ def browser_page(width=1100, height=900):
 
 
 class Lab:
-    def __init__(self, page, url, folder):
-        self.page, self._url, self._folder = page, url, folder
+    def __init__(self, page, url, token, folder):
+        self.page, self.url, self.token, self.folder = page, url, token, folder
 
     def create(self, name, *sources):
         cells = [nbformat.v4.new_code_cell(source) for source in sources]
         kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
-        nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), self._folder / name)
+        nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), self.folder / name)
         self.open(name)
 
     def open(self, name):
-        self.page.goto(self._url.format(path=name))
+        self.page.goto(f"{self.url}lab/tree/{name}?reset&token={self.token}")
         self.ready()
         self.page.evaluate("jupyterapp.shell.collapseLeft()")
 
@@ -72,7 +72,7 @@ class Lab:
 
 
 @contextmanager
-def jupyterlab(folder, scratch):
+def jupyterlab(folder, scratch, python=sys.executable, environment=os.environ, base_url="/"):
     settings = scratch / "lab-settings/@jupyterlab"
     for name, content in {
         "notebook-extension/tracker": {"windowingMode": "none"},
@@ -92,15 +92,16 @@ def jupyterlab(folder, scratch):
         *("--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0", "--expose-app-in-browser"),
         *(
             f"--IdentityProvider.token={token}",
+            f"--ServerApp.base_url={base_url}",
             "--LabApp.news_url=None",
             "--LabApp.extension_manager=readonly",
         ),
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
     ]
-    environment = os.environ | {name: str(path) for name, path in places.items()}
+    environment = dict(environment) | {name: str(path) for name, path in places.items()}
     with (scratch / "lab.log").open("w") as log:
         server = subprocess.Popen(
-            [sys.executable, "-m", "jupyterlab", *options],
+            [python, "-m", "jupyterlab", *options],
             cwd=folder,
             env=environment,
             stdout=log,
@@ -110,7 +111,7 @@ def jupyterlab(folder, scratch):
         info = until(lambda: [path for path in runtime.glob("jpserver-*.json") if path.stat().st_size], 120)
         port = json.loads(info[0].read_text())["port"]
         with browser_page() as page:
-            yield Lab(page, f"http://127.0.0.1:{port}/lab/tree/{{path}}?reset&token={token}", folder)
+            yield Lab(page, f"http://127.0.0.1:{port}{base_url}", token, folder)
     finally:
         server.terminate()
         server.wait(60)

@@ -1,6 +1,7 @@
 import { PathExt } from '@jupyterlab/coreutils';
 import { closeIcon, fileUploadIcon, HTMLSelect } from '@jupyterlab/ui-components';
 import React, { useCallback, useRef, useState } from 'react';
+import type { Shape } from '../api/client';
 import { useHost, useNotebookPath } from '../host';
 import { ask, pythonKernel, targetNotebook } from '../notebook/cells';
 import { upload } from '../notebook/upload';
@@ -11,7 +12,7 @@ import { baseName } from '../ui/wording';
 import { type Attachment, identity, ofFiles, useDrops } from './attachments';
 import { Prompt } from './prompt';
 
-export function Composer({ defaultModel }: { defaultModel: string | null | undefined }) {
+export function Composer({ setup }: { setup: Shape<'Setup'> | undefined }) {
   const host = useHost();
   const notebook = useNotebookPath();
   const [prompt, setPrompt] = useState('');
@@ -19,7 +20,8 @@ export function Composer({ defaultModel }: { defaultModel: string | null | undef
   const [picked, setPicked] = useState('');
   const [plan, setPlan] = useState(false);
   const action = useAction();
-  const models = useLoad((api) => api.GET('/models'), defaultModel).data?.models ?? [];
+  const defaultModel = setup?.default;
+  const models = useLoad((api) => api.GET('/models'), setup).data?.models ?? [];
   const model = models.some(({ name }) => name === picked && name !== defaultModel) ? picked : '';
 
   const attach = useCallback((items: Attachment[]) => {
@@ -32,7 +34,7 @@ export function Composer({ defaultModel }: { defaultModel: string | null | undef
   const send = async () => {
     const panel = await targetNotebook(host);
     await pythonKernel(panel); // before anything is uploaded
-    const folder = PathExt.dirname(panel.context.path);
+    const folder = PathExt.dirname(panel.context.localPath);
     const files: string[] = [];
     for (const item of attachments) {
       // Kept, so that sending again after a failure does not upload it twice.
@@ -90,9 +92,7 @@ export function Composer({ defaultModel }: { defaultModel: string | null | undef
         </div>
       </div>
       <div className="dfs-composer-foot">
-        <small title={notebook}>
-          {notebook ? `Adds a cell to ${baseName(notebook)}` : 'Starts a new notebook'}
-        </small>
+        <small title={notebook}>{notebook ? `In ${baseName(notebook)}` : 'Starts a new notebook'}</small>
         <Check label="Plan first" checked={plan} onChange={setPlan} />
       </div>
       <Progress of={action} />

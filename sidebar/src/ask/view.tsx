@@ -30,7 +30,7 @@ export function AskView() {
       )}
       <div hidden={firstTime}>
         {!setup.data?.unapproved && <Notice level="warning">{setup.data?.problem}</Notice>}
-        <Composer defaultModel={setup.data?.default} />
+        <Composer setup={setup.data} />
         {runs.length > 0 ? (
           <Section title="In this notebook">
             <RunCards runs={runs} />

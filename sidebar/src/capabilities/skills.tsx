@@ -23,7 +23,8 @@ export function Skills() {
       setImported('');
       for (const file of files) {
         const options = { params: { query: { filename: file.name } }, ...(await fileBody(api, file)) };
-        setImported((await result(api.POST('/skills', options))).message);
+        const { skill_name } = await result(api.POST('/skills', options));
+        setImported(`Imported \`${skill_name}\`.`);
       }
     }, 'Importing…');
   const group = (label: string, category: Shape<'SkillInfo'>['category']) => {
@@ -82,7 +83,7 @@ export function SkillPage({ id }: { id: string }) {
           <Section title="Instructions">
             <pre className="dfs-document">{skill.text}</pre>
           </Section>
-          {skill.files.length > 0 && (
+          {skill.files.length > 1 && (
             <Section title="Files">
               <List label="Files">
                 {skill.files.map((name) => (

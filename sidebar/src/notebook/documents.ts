@@ -16,7 +16,7 @@ export async function openDocument({ app }: Host, path: string): Promise<unknown
 
 export async function showCell(host: Host, path: string, cellId: string): Promise<void> {
   // Notebook 7 opens another notebook in a tab of its own, and returns nothing.
-  const own = host.notebooks.find((panel) => panel.context.path === path);
+  const own = host.notebooks.find((panel) => panel.context.localPath === path);
   const panel = own ?? ((await openDocument(host, path)) as NotebookPanel | undefined);
   if (!panel) return;
   host.app.shell.activateById(panel.id);

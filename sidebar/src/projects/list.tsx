@@ -31,7 +31,7 @@ export function ProjectList() {
             title={name}
             detail={facts(
               notebook && id === loaded.data?.current && 'This notebook',
-              counted(documents.length, 'document'),
+              documents.length > 0 && counted(documents.length, 'document'),
             )}
             onOpen={() => navigation.open('project', id)}
           />

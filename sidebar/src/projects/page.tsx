@@ -112,7 +112,7 @@ function Members({ project, reload, current }: Props & { current: boolean }) {
       {project.folder ? (
         <Empty>{`Those in \`${project.folder === '.' ? '/' : project.folder}\`, unless they are put in another project.`}</Empty>
       ) : (
-        !project.members.length && <Empty>None yet. Open a notebook to add it.</Empty>
+        !project.members.length && !notebook && <Empty>None yet. Open a notebook to add it.</Empty>
       )}
       <List label="Notebooks">
         {project.members.map((member) => (
@@ -174,10 +174,10 @@ export function ProjectPage({ id }: { id: string }) {
       {loaded.data && !project && <Empty>Open a notebook of this project to see it.</Empty>}
       {project && (
         <>
-          <Instructions key={project.instructions} project={project} reload={loaded.reload} />
+          <Instructions key={`saved ${project.instructions}`} project={project} reload={loaded.reload} />
           <Shelf project={project} reload={loaded.reload} />
           <Members project={project} reload={loaded.reload} current={loaded.data?.current === id} />
-          <ThreadList key={project.members.join()} project={id} />
+          <ThreadList key={`threads of ${project.members.join()}`} project={id} />
         </>
       )}
     </>

@@ -29,12 +29,13 @@ export function useStop(run: Run | undefined) {
 
 /** What a run is waiting for and doing, its to-do list and its sub-agents. */
 export function Activity({ run }: { run: Run }) {
+  const alone = run.status === 'running' && run.lanes.every((lane) => lane.status !== 'running');
   return (
     <div className="dfs-activity">
       {run.questions.map((question) => (
         <Question key={question.id} runId={run.id} question={question} />
       ))}
-      {run.status === 'running' && run.doing && <small className="dfs-clipped">{run.doing}</small>}
+      {alone && run.doing && <small className="dfs-clipped">{run.doing}</small>}
       {run.todos.length > 0 && (
         <ul className="dfs-todos" aria-label="To-do list">
           {run.todos.map((todo, index) => (
@@ -72,7 +73,7 @@ function RunCard({ run }: { run: Run }) {
     <Row
       title={run.title}
       detail={
-        live ? facts(status, elapsed(run), where) : facts(status, ago(run.started), where, spent(run.usage))
+        live ? facts(status, elapsed(run), where) : facts(status, ago(run.started), spent(run.usage), where)
       }
       lead={<Dot status={run.status} />}
       actions={stop.button}

@@ -23,7 +23,11 @@ export function Question({ runId, question }: { runId: string; question: Shape<'
       ['Approve', written === text.trim() ? '' : written],
       ['Reject', null],
     ],
-    question: [['Send', written], ...choices.map((choice) => [choice, choice]), ['You decide', null]],
+    question: [
+      ['Send', written],
+      ...[...new Set(choices)].map((choice) => [choice, choice]),
+      ['You decide', null],
+    ],
     approval: [
       ['Approve', ''],
       ['Refuse', null],

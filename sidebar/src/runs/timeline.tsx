@@ -10,16 +10,17 @@ export function Timeline({ run }: { run: Shape<'RunDetail'> }) {
   const share = (seconds: number) => `${(100 * seconds) / (end - run.started || 1)}%`;
   return (
     <ol className="dfs-timeline">
-      {run.timeline.map((item) => {
+      {run.timeline.map((item, index) => {
         const seconds = (item.ended ?? end) - item.started;
         const lane = run.lanes.find(({ id }) => id === item.agent);
         return (
-          <li key={`${item.agent} ${item.kind} ${item.started} ${item.label}`}>
+          // biome-ignore lint/suspicious/noArrayIndexKey: the timeline only grows at its end
+          <li key={index}>
             <details>
               <summary title={facts(lane?.label, item.name, item.label)}>
                 <Dot status={item.status} />
                 <span className="dfs-clipped">
-                  <b>{item.kind === 'model' ? 'model' : item.name}</b> {item.label}
+                  <b>{item.kind === 'model' ? 'model' : item.name}</b> {item.label || lane?.label}
                 </span>
                 <small>{seconds < 10 ? `${seconds.toFixed(1)} s` : duration(seconds)}</small>
                 <span className="dfs-bar" data-kind={item.kind}>

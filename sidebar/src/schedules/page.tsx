@@ -53,7 +53,7 @@ function Details({ schedule }: { schedule: Shape<'ScheduleInfo'> }) {
     Notebook: schedule.notebook,
     Files: schedule.files.join(', '),
     Model: schedule.model,
-    Budget: schedule.budget,
+    Budget: facts(...schedule.budget.split('+').map((limit) => limit.replace(/(?<=\d)(?=[a-z])/, ' '))),
     Options: facts(
       schedule.continuing && 'continues one thread',
       schedule.reuse_code && 'reuses its code',

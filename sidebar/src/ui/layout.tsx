@@ -50,6 +50,8 @@ interface RowProps extends Titled {
 }
 
 export function Row({ title, detail, icon, lead, tools, actions, wrap, onOpen, href, children }: RowProps) {
+  // Jupyter serves a file only to a request that says it came from Jupyter's own page.
+  const ownFile = href?.startsWith(`${location.origin}/`);
   const content = (
     <>
       {icon ? <icon.react tag="span" className="dfs-row-icon" width="16px" height="16px" /> : lead}
@@ -63,7 +65,7 @@ export function Row({ title, detail, icon, lead, tools, actions, wrap, onOpen, h
     <li>
       <div className="dfs-row">
         {href ? (
-          <a className="dfs-row-main" href={href} target="_blank" rel="noopener noreferrer">
+          <a className="dfs-row-main" href={href} target="_blank" rel={ownFile ? 'noopener' : 'noreferrer'}>
             {content}
           </a>
         ) : onOpen ? (

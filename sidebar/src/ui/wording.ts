@@ -20,7 +20,7 @@ export function duration(seconds: number): string {
 }
 
 export function ago(epochSeconds: number): string {
-  return Time.formatHuman(new Date(epochSeconds * 1000));
+  return Time.formatHuman(new Date(epochSeconds * 1000), 'short');
 }
 
 export function moment(iso: string, timeZone: string): string {
@@ -30,7 +30,7 @@ export function moment(iso: string, timeZone: string): string {
 
 export function cost(tokens: number, dollars: number | null): string {
   if (!tokens) return '';
-  return facts(counted(tokens, 'token'), dollars ? `$${dollars.toFixed(dollars < 0.1 ? 4 : 2)}` : '');
+  return facts(dollars ? `$${dollars.toFixed(dollars < 0.1 ? 4 : 2)}` : '', counted(tokens, 'token'));
 }
 
 export function spent(usage: Shape<'Spent'>): string {
