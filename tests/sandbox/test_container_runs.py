@@ -1,12 +1,13 @@
 """Whole runs, with a scripted model. Only `sandbox:` differs from a run on this machine."""
 
 import json
+import threading
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from support.kernel import Kernel
-from support.scripted import by_question, call, everything, last, python, tasks
+from support.scripted import Reply, by_question, call, everything, last, python, tasks
 from support.waiting import until
 from vega_datasets import local_data
 
@@ -109,12 +110,25 @@ def test_a_lost_one_is_replaced_and_no_finished_step_is_lost(
 
 
 @contained
-def test_a_run_is_resumed_after_its_kernel_is_killed(client, model, project, engine, left_running):
-    steps = [
-        python("base = 20\nopen('outputs/log', 'a').write('x');"),
-        python("import time; time.sleep(200)"),
+def test_a_sub_agent_goes_on_after_passing_a_limit(client, model, configure, back_end_settings):
+    configure(sandbox=back_end_settings | {"memory_mb": 400})
+    part = [
+        python("base = int(open('workspace/given').read())\nopen('outputs/log', 'a').write('x');"),
+        python("big = b'x' * 10**9"),
+        python("part = base + 1"),
+        "See `part`.",
     ]
-    model.script(*steps)
+    lead = [python("open('workspace/given', 'w').write('4');"), tasks("Do a part"), "See `part`."]
+    model.script(by_question({"Split": lead, "Do a part": part}))
+    run = client.run("Split")
+    assert (run.variables["part"], run.files[0].read_text()) == (5, "x")
+    assert "more than 400 MB" in notes(run)
+
+
+@contained
+def test_a_run_is_resumed_after_its_kernel_is_killed(client, model, project, engine, left_running):
+    step = python("base = 20\nopen('outputs/log', 'a').write('x');")
+    model.script(step, Reply("Hm", hold=threading.Event()))
     kernel = Kernel(project)
     try:
         kernel.send("%%deerflow\nWork it out")
@@ -127,8 +141,7 @@ def test_a_run_is_resumed_after_its_kernel_is_killed(client, model, project, eng
     assert left_running() == []
     model.script(python("total = base + 1"), "See `total`.")
     run = client.resume()
-    assert run.status == "completed", run.error
-    assert "total" in run.variables, everything(model.requests[-1])[-900:]
+    run.wait()
     assert (run.variables["total"], run.files[0].read_text()) == (21, "x")
 
 

@@ -4,8 +4,10 @@ import asyncio
 import contextlib
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
+import yaml
 from support.containers import BLOCKING_RULE, CLUSTER_VARIABLE, IMAGE, NAMESPACE
 from support.scripted import by_question, python, tasks
 from support.waiting import until
@@ -65,6 +67,24 @@ def test_a_policy_that_lets_pods_out_is_found_out(start, admin):
             start()
     finally:
         admin.policies.delete_namespaced_network_policy("web", NAMESPACE)
+
+
+def test_without_a_kubeconfig_the_pods_own_account_is_used(start, tmp_path, monkeypatch):
+    """With the files and variables that Kubernetes gives a notebook's pod."""
+    from kubernetes.config import incluster_config
+
+    from deerflow_nb.sandbox.containers import cluster
+
+    login = yaml.safe_load(Path(os.environ["KUBECONFIG"]).read_text())
+    (tmp_path / "token").write_text(login["users"][0]["user"]["token"])
+    (tmp_path / "namespace").write_text(NAMESPACE)
+    monkeypatch.setattr(incluster_config, "SERVICE_TOKEN_FILENAME", str(tmp_path / "token"))
+    monkeypatch.setattr(incluster_config, "SERVICE_CERT_FILENAME", f"{os.environ[CLUSTER_VARIABLE]}/tls.crt")
+    monkeypatch.setattr(cluster, "OWN_NAMESPACE", tmp_path / "namespace")
+    monkeypatch.setenv("KUBECONFIG", str(tmp_path / "missing"))
+    monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1")
+    monkeypatch.setenv("KUBERNETES_SERVICE_PORT", "6443")
+    assert start().prints("print(1)") == "1"
 
 
 def test_pending_gives_the_schedulers_reason(start, left_running):

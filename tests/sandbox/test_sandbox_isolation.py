@@ -54,6 +54,7 @@ def test_home_the_notebook_folder_and_keys_are_out_of_reach(start, canary, tmp_p
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("OPENAI_API_KEY", SECRET)
     monkeypatch.setenv("HTTPS_PROXY", f"http://user:{SECRET}@127.0.0.1:1")
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")  # the test cluster
     monkeypatch.chdir(canary.parent)
     monkeypatch.syspath_prepend(canary.parent)
     box = start(private=[canary.parent])

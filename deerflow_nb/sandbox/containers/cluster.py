@@ -51,14 +51,15 @@ class Cluster:
         self.place = f"the namespace {self._namespace} of {self._configuration.host}"
 
     def _log_in(self, context: str | None) -> str:
+        loader: Any = config  # its functions have no annotations
         files = os.environ.get("KUBECONFIG") or str(Path.home() / ".kube/config")
         if not context and not any(Path(file).expanduser().is_file() for file in files.split(os.pathsep)):
             if "KUBERNETES_SERVICE_HOST" not in os.environ:
                 raise config.ConfigException(f"there is no {files}")
-            config.load_incluster_config(self._configuration)
+            loader.load_incluster_config(self._configuration)
             return OWN_NAMESPACE.read_text().strip()
-        config.load_kube_config(files, context, self._configuration)
-        contexts, current = config.list_kube_config_contexts(files)
+        loader.load_kube_config(files, context, self._configuration)
+        contexts, current = loader.list_kube_config_contexts(files)
         chosen = next((each for each in contexts if each["name"] == context), current)
         return str(chosen["context"].get("namespace", "default"))
 

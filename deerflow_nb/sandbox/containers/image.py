@@ -60,7 +60,8 @@ def build(tag: str, text: str) -> Iterator[str]:
     """Yields lines of progress."""
     from deerflow_nb.sandbox.containers.docker_engine import DockerEngine, explained
 
-    engine, last = DockerEngine(), {}
+    engine = DockerEngine()
+    last: dict[str, str] = {}
     with explained(f"build {tag}"):
         for news in engine.api.build(
             fileobj=io.BytesIO(text.encode()), tag=tag, forcerm=True, rm=True, decode=True

@@ -1,6 +1,7 @@
 """Packages for an image, which may have another Python and another processor than the notebook."""
 
 import asyncio
+import glob
 import os
 import shutil
 from pathlib import Path
@@ -25,6 +26,12 @@ async def install_for_image(
         target.mkdir(mode=0o700, parents=True, exist_ok=True)
         for name in ("python", "node_modules"):
             if (made := folder / "files" / name).is_dir():
+                # Merged, as packages may share a top-level folder. Another version's metadata must go.
+                for about in made.glob("*.dist-info"):
+                    for old in (target / name).glob(
+                        f"{glob.escape(about.name.partition('-')[0])}-*.dist-info"
+                    ):
+                        shutil.rmtree(old)
                 shutil.copytree(made, target / name, dirs_exist_ok=True)
         os.utime(target)  # tells the thread's containers
 

@@ -25,6 +25,7 @@ from deerflow_nb.sandbox.local.usage import Meter
 
 TICK_SECONDS = 0.1
 LEASE_MARGIN_SECONDS = 10  # so that the keeper is the first to notice, and can say why
+AFTER_A_STEP = ("changes", "send", "ports")
 _PR_SET_DUMPABLE = 4
 
 
@@ -63,7 +64,7 @@ class Keeper:
                 answer = {"value": self._requests[request["do"]](**request["with"])}
             except OSError as error:
                 answer = {"error": error.strerror or str(error)}
-            self._extend_lease(working=request["do"] not in ("changes", "ports"))  # these follow a step
+            self._extend_lease(working=request["do"] not in AFTER_A_STEP)
             self._send(wire.message(answer))
 
     def _next(self, wanted: int) -> bytes:

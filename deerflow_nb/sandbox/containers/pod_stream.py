@@ -9,6 +9,7 @@ import ssl
 from typing import Any
 
 import aiohttp
+from kubernetes.client.rest import should_bypass_proxies
 
 from deerflow_nb.errors import SandboxError
 from deerflow_nb.sandbox.containers.engine import MAX_COMPLAINT_BYTES
@@ -25,7 +26,7 @@ class PodStream:
 
     @classmethod
     async def open(cls, configuration: Any, path: str, command: list[str]) -> "PodStream":
-        headers, tls = await asyncio.to_thread(_login, configuration)  # which may run a login program
+        headers, tls, proxy = await asyncio.to_thread(_login, configuration)  # which may run a login program
         query = [("container", "sandbox"), *((name, "true") for name in ("stdin", "stdout", "stderr"))]
         session = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=60))
         try:
@@ -36,7 +37,7 @@ class PodStream:
                 headers=headers,
                 ssl=tls,
                 server_hostname=configuration.tls_server_name,
-                proxy=configuration.proxy,
+                proxy=proxy,
                 heartbeat=PING_SECONDS,
                 timeout=aiohttp.ClientWSTimeout(ws_close=1),
             )
@@ -71,7 +72,7 @@ class PodStream:
         await self._session.close()
 
 
-def _login(configuration: Any) -> tuple[dict[str, str], ssl.SSLContext]:
+def _login(configuration: Any) -> tuple[dict[str, str], ssl.SSLContext, str | None]:
     tls = ssl.create_default_context(cafile=configuration.ssl_ca_cert)
     tls.verify_flags &= ~ssl.VERIFY_X509_STRICT  # many a cluster's own authority predates these rules
     if not configuration.verify_ssl:
@@ -79,4 +80,7 @@ def _login(configuration: Any) -> tuple[dict[str, str], ssl.SSLContext]:
     headers = {each["key"]: each["value"] for each in configuration.auth_settings().values() if each["value"]}
     if configuration.cert_file:
         tls.load_cert_chain(configuration.cert_file, configuration.key_file)
-    return headers, tls
+    direct = not configuration.proxy or should_bypass_proxies(
+        configuration.host, configuration.no_proxy or ""
+    )
+    return headers, tls, None if direct else configuration.proxy

@@ -24,7 +24,7 @@ ip link add node0 type bridge
 ip address add 10.99.0.1/24 dev node0
 ip link set node0 up
 for controller in cpu cpuacct cpuset memory devices freezer blkio pids systemd; do
-    mkdir -p /sys/fs/cgroup/$controller/deerflow-test
+    mkdir -p /sys/fs/cgroup/$controller/deerflow-cluster
 done
 
 openssl genrsa -out accounts.key 2048
@@ -64,7 +64,7 @@ address: 10.99.0.1
 authentication: {anonymous: {enabled: false}, webhook: {enabled: false}, x509: {clientCAFile: $folder/tls.crt}}
 authorization: {mode: AlwaysAllow}
 cgroupDriver: cgroupfs
-cgroupRoot: /deerflow-test
+cgroupRoot: /deerflow-cluster
 containerRuntimeEndpoint: unix:///run/containerd/containerd.sock
 evictionHard: {memory.available: 100Mi}
 failCgroupV1: false

@@ -11,6 +11,6 @@ for path in /run /opt; do mount -t tmpfs tmpfs $path; done
 ip link set lo up
 echo "{\"deprecated-key-path\": \"$folder/key.json\"}" >"$folder/daemon.json"
 dockerd --config-file "$folder/daemon.json" --data-root "$folder/data" --exec-root /run/docker \
-    --pidfile /run/docker.pid --host "unix://$folder/docker.sock" --cgroup-parent /deerflow-test \
+    --pidfile /run/docker.pid --host "unix://$folder/docker.sock" --cgroup-parent /deerflow-engine \
     --bip 10.98.0.1/24 --dns 10.98.0.1 --iptables=false --ip6tables=false --ip-forward=false --ip-masq=false &
 wait

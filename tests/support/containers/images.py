@@ -1,6 +1,5 @@
 """Writes images in the layout of `docker save`, from this machine's Python and a few of its programs."""
 
-import ensurepip
 import hashlib
 import importlib.metadata
 import json
@@ -12,7 +11,6 @@ import sys
 import sysconfig
 import tarfile
 import tempfile
-import zipfile
 from pathlib import Path
 
 from packaging.requirements import Requirement
@@ -92,8 +90,7 @@ def _add_base(tar, scratch):
     for name, path in programs.items():
         _add(tar, path, f"bin/{name}")
 
-    with zipfile.ZipFile(next(Path(ensurepip.__file__).parent.glob("_bundled/pip-*.whl"))) as pip:
-        pip.extractall(scratch)
+    _download(scratch, "pip")
     packages = {path.name: path for path in scratch.iterdir()} | _installed([*PACKAGES, *EXTRAS])
     for name, path in packages.items():
         _add(tar, path, f"opt/packages/{name}")
@@ -121,6 +118,10 @@ def _installed(names):
 
 def _add_other_pandas(tar, scratch):
     wanted = "pandas>=3" if importlib.metadata.version("pandas").startswith("2.") else "pandas<3"
-    install = [sys.executable, "-m", "uv", "pip", "install", "--quiet", "--python", sys.executable]
-    subprocess.run([*install, "--no-deps", "--target", scratch, wanted, "pytz", "tzdata"], check=True)
+    _download(scratch, wanted, "pytz", "tzdata")
     _add(tar, scratch, "opt/other")
+
+
+def _download(folder, *names):
+    install = [sys.executable, "-m", "uv", "pip", "install", "--quiet", "--python", sys.executable]
+    subprocess.run([*install, "--compile-bytecode", "--no-deps", "--target", folder, *names], check=True)

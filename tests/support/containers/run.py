@@ -99,6 +99,9 @@ def started(script, folder, *arguments):
         with contextlib.suppress(OSError, ValueError):
             os.kill(int(Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text()), signal.SIGKILL)
         process.wait()
+        for group in sorted(Path("/sys/fs/cgroup").glob(f"*/deerflow-{Path(script).stem}/**"), reverse=True):
+            with contextlib.suppress(OSError):
+                group.rmdir()
 
 
 @contextlib.contextmanager
