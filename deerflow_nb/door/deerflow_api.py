@@ -13,6 +13,7 @@ from typing import Any
 from deerflow_nb import events as ev
 from deerflow_nb.config.load import Config
 from deerflow_nb.config.models import default_name
+from deerflow_nb.config.secrets import Secrets
 from deerflow_nb.config.settings import ModelConfig
 from deerflow_nb.door.deerflow_events import Json, StreamEvent, Translator, token_counts
 from deerflow_nb.door.shapes import Artifact, ArtifactList, ModelInfo, ModelList, Upload, Uploaded, UploadList
@@ -103,7 +104,7 @@ class DeerFlowMethods(ABC):
                 f"A goal is text of 1 to {MAX_GOAL_CHARS:,} characters. Say what must become true."
             )
         self.store.threads.ensure(thread_id, str(Path.cwd().resolve()))
-        self.store.threads.set_goal(thread_id, goal)
+        self.store.threads.set_goal(thread_id, Secrets.of(self.config).hide(goal))
 
     def clear_goal(self, thread_id: str) -> None:
         self.store.threads.set_goal(thread_id, "")

@@ -1,11 +1,12 @@
 """The client's methods for projects. Each takes a project's name or id; None is the client's own."""
 
 import asyncio
+import shutil
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TypedDict
+from typing import TYPE_CHECKING, TypedDict, cast
 
 import msgspec
 
@@ -15,10 +16,13 @@ from deerflow_nb.config.secrets import Secrets
 from deerflow_nb.errors import DeerFlowError, NotFoundError, UsageError
 from deerflow_nb.files.kinds import DOCUMENTS, kind_of
 from deerflow_nb.method import workspace as workspaces
-from deerflow_nb.store.blobs import digest_of
+from deerflow_nb.store.deleting import delete_files
 from deerflow_nb.store.home import Store
 from deerflow_nb.store.projects import Document, Project
-from deerflow_nb.store.threads import new_id
+from deerflow_nb.store.threads import new_id, one_line
+
+if TYPE_CHECKING:
+    from deerflow_nb.client import DeerFlowClient
 
 MAX_NAME_CHARS, MAX_INSTRUCTION_CHARS, MAX_DOCUMENTS = 100, 8000, 1000
 
@@ -100,7 +104,12 @@ class ProjectMethods(ABC):
 
     def delete_project(self, project: str) -> None:
         """Its instructions and shelf go. Its notebooks return to their folders, and their threads stay."""
-        self.store.projects.delete(self._find(project).id)
+        chosen = self._find(project)
+        if not chosen.folder:  # nothing could recall, list or forget its facts afterwards
+            cast("DeerFlowClient", self).memory.clear(chosen.scope)
+        documents = self.store.projects.documents(chosen.id)
+        self.store.projects.delete(chosen.id)
+        self._delete_texts(documents)
 
     def join_project(self, project: str, path: str | Path | None = None) -> ProjectInfo:
         """Put a notebook, or all of a folder's, in a project. By default it is the client's own."""
@@ -124,37 +133,47 @@ class ProjectMethods(ABC):
         if len({*names, *(item.name for item in self.store.projects.documents(chosen.id))}) > MAX_DOCUMENTS:
             raise UsageError(f"A shelf holds at most {MAX_DOCUMENTS:,} documents. Remove some.")
         documents = background.wait_for(self._read(dict(zip(names, paths, strict=True))))
-        self.store.projects.put(chosen)
-        for document in documents:
-            self.store.projects.shelve(chosen.id, document)
+        before = self.store.projects.documents(chosen.id)
+        with self.store.database.transaction():
+            self.store.projects.put(chosen)
+            for document in documents:
+                self.store.projects.shelve(chosen.id, document)
+        texts = {document.blob for document in documents}
+        self._delete_texts([old for old in before if old.name in names and old.blob not in texts])
         return self._described(chosen)
 
     def remove_document(self, name: str, project: str | None = None) -> ProjectInfo:
         chosen = self._chosen(project)
-        if all(document.name != name for document in self.store.projects.documents(chosen.id)):
+        if not (named := [item for item in self.store.projects.documents(chosen.id) if item.name == name]):
             raise NotFoundError(f"The shelf has no `{name}`. `projects show` lists it.")
         self.store.projects.unshelve(chosen.id, name)
+        self._delete_texts(named)
         return self._described(chosen)
+
+    def _delete_texts(self, documents: list[Document]) -> None:
+        """A run that was shown one keeps it, for its citations."""
+        delete_files(self.store, {document.blob for document in documents})
 
     async def _read(self, files: dict[str, Path]) -> list[Document]:
         """In a sandbox, since a parser is no place to trust a file."""
         from deerflow_nb.files.documents import Document as Extracted
 
         config, store, documents = self.config, self.store, []
+        hide = Secrets.of(config).hide
         private = workspaces.private_folders(self.folder, store)
         workspace = await workspaces.passing(store, "shelf", config.settings.sandbox, private)
         try:
             sandbox = await workspace.sandbox()
             for name, path in files.items():
-                copy = await asyncio.to_thread(
-                    store.uploads.copy_in, path, await asyncio.to_thread(digest_of, path)
-                )
-                await sandbox.attach(store.uploads.path(copy), name)
+                with store.uploads.scratch() as copy:  # only its text is kept
+                    await asyncio.to_thread(shutil.copyfile, path, copy)
+                    copy.chmod(0o400)
+                    await sandbox.attach(copy, name)
                 answer = await sandbox.call("deerflow_nb.files.documents:extract", path=f"uploads/{name}")
                 found = msgspec.convert(answer, Extracted)
-                text = Secrets.of(config).hide(found["text"]).encode(errors="replace")
+                text = hide(found["text"]).encode(errors="replace")
                 blob, size = await asyncio.to_thread(store.blobs.put, text), path.stat().st_size
-                documents.append(Document(name, found["title"], found["note"], size, blob, time.time()))
+                documents.append(Document(name, hide(found["title"]), found["note"], size, blob, time.time()))
         except OSError as error:
             raise UsageError(f"Cannot read {error.filename}: {error.strerror}. Nothing was added.") from None
         except DeerFlowError as error:
@@ -172,7 +191,8 @@ class ProjectMethods(ABC):
         )
 
     def _saved(self, project: Project) -> ProjectInfo:
-        name, instructions = " ".join(project.name.split()), project.instructions.strip()
+        hide = Secrets.of(self.config).hide
+        name, instructions = hide(one_line(project.name)), project.instructions.strip()
         if not 0 < len(name) <= MAX_NAME_CHARS:
             raise UsageError(f"A project's name has 1 to {MAX_NAME_CHARS} characters.")
         if len(instructions) > MAX_INSTRUCTION_CHARS:
@@ -183,7 +203,7 @@ class ProjectMethods(ABC):
         made = (other for other in self.store.projects.every() if not other.folder and other.id != project.id)
         if not project.folder and any(other.name == name for other in made):
             raise UsageError(f"There is already a project `{name}`. Choose another name.")
-        project = project._replace(name=name, instructions=Secrets.of(self.config).hide(instructions))
+        project = project._replace(name=name, instructions=hide(instructions))
         self.store.projects.put(project)
         return self._described(project)
 

@@ -78,8 +78,10 @@ class ThreadMethods(ClientPart):
             for run_id in live:
                 control.stop(store, run_id)
             time.sleep(control.POLL_SECONDS)
-        for deleted in delete_thread(store, thread_id):
+        for deleted in (threads := delete_thread(store, thread_id)):
             self._remove_files(deleted)
+        # Or what was said there would still go to a model, and be learned.
+        self._client.memory.backlog.revise(lambda entry: None if entry.thread in threads else entry)
 
     def _remove_files(self, thread_id: str) -> None:
         store = self._client.store

@@ -11,6 +11,7 @@ from deerflow_nb.store.database import Database
 from deerflow_nb.store.home import Store
 from deerflow_nb.store.shared_blobs import SharedBlobs
 from deerflow_nb.store.tables import Table, marks, pages, tables
+from deerflow_nb.store.usage import digests_in
 
 _NOT_COPIED = {"commands", "chores", "copied", "run_summaries"}
 _FIRST = ("events", "runs")  # so that a copy which is cut short leaves no turn without its log
@@ -56,7 +57,11 @@ def copy_store(source: Store, target: Store) -> Copied:
     for name in dict.fromkeys([*_FIRST, *tables()]):
         for rows in pages(source.database, tables()[name]) if name not in _NOT_COPIED else ():
             with target.database.transaction():
-                _copy_rows(target.database, tables()[name], rows, copied, parted)
+                written = _copy_rows(target.database, tables()[name], rows, copied, parted)
+            # New work may use a file that an earlier copy brought, and that has been deleted there since.
+            for digest in digests_in(" ".join(str(value) for row in written for value in row)):
+                if source.blobs.has(digest):
+                    copied.files += target.blobs.send(source.blobs.path(digest), digest)
     # A turn that moved between two copies is now there twice.
     target.database.execute(
         "DELETE FROM turns WHERE EXISTS (SELECT 1 FROM turns AS later WHERE later.thread = turns.thread "
@@ -65,13 +70,15 @@ def copy_store(source: Store, target: Store) -> Copied:
     return copied
 
 
-def _copy_rows(database: Database, table: Table, rows: list[Any], copied: Copied, parted: set[str]) -> None:
+def _copy_rows(
+    database: Database, table: Table, rows: list[Any], copied: Copied, parted: set[str]
+) -> list[Any]:
     ledger, columns, key = Ledger(database), ", ".join(table.columns), ", ".join(table.key)
     items = {ledger.fingerprint(table.name, *table.key_of(row)): row for row in rows}
     before = ledger.read(list(items))
     changed = {item: row for item, row in items.items() if before.get(item) != ledger.fingerprint(*row)}
     if not changed:
-        return
+        return []
     found = database.execute(
         f"SELECT {columns} FROM {table.name} WHERE ({key}) IN ({', '.join([marks(len(table.key))] * len(changed))})",
         [value for row in changed.values() for value in table.key_of(row)],
@@ -95,3 +102,4 @@ def _copy_rows(database: Database, table: Table, rows: list[Any], copied: Copied
         )
     ledger.write(agreed)
     copied.rows[table.name] += len(writes)
+    return writes

@@ -1,17 +1,21 @@
 """Deleting threads, with the recordings and stored files that nothing else uses."""
 
+import os
 import time
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 
 from deerflow_nb.store import following, usage
+from deerflow_nb.store.database import unusable
 from deerflow_nb.store.home import Store
 
 LOGGING_SECONDS = 60  # a run stores a file a moment before its log names it
+DOOMED = "deleting"  # a folder with an empty file for each stored file that is yet to go
 
 
 def delete_thread(store: Store, thread_id: str) -> set[str]:
     """Returns the threads that went: this one, and those of the agents that its workflows called."""
-    database, since = store.database, _quiet_since(store)
+    database = store.database
     summaries = usage.summaries(database)
     with database.transaction():
         homes: dict[str, str] = dict(database.execute("SELECT id, thread FROM runs"))
@@ -27,16 +31,43 @@ def delete_thread(store: Store, thread_id: str) -> set[str]:
         remaining = {thread for (thread,) in database.execute("SELECT id FROM threads")}
         loose = _with_named(own | parts | {run for thread, run in turns if thread in threads}, summaries)
         kept = {run for run, thread in homes.items() if thread in remaining or run not in loose}
-        kept |= {run for thread, run in turns if thread not in threads} | usage.kept_runs(database)
-        gone = [summaries.pop(run) for run in _delete_runs(store, loose - _with_named(kept, summaries))]
+        kept |= {run for thread, run in turns if thread not in threads}
+        gone = [summaries[run] for run in _delete_runs(store, loose - _with_named(kept, summaries))]
 
-    names = {name for summary in gone for name in summary.names if len(name) == 32}
-    names.difference_update(*(summary.names for summary in summaries.values()))
-    for name in names - usage.blobs_in_tables(database) if names else ():
-        for shelf in (store.blobs, store.inputs, store.uploads):
-            shelf.remove(name, since)
+    delete_files(store, {name for summary in gone for name in summary.names if len(name) == 32})
     database.settle()
     return threads
+
+
+def delete_files(store: Store, names: Iterable[str]) -> None:
+    """Unless something else refers to them. One that a live run may have stored waits until that has ended."""
+    now = time.time()
+    try:
+        for name in names:
+            (store.home / DOOMED).mkdir(mode=0o700, exist_ok=True)
+            (note := store.home / DOOMED / name).touch(mode=0o600)
+            os.utime(note, (now, now))
+    except OSError as error:
+        raise unusable(store.home, error) from None
+    finish_deleting(store)
+
+
+def has_files_to_delete(store: Store) -> bool:
+    return any((store.home / DOOMED).glob("*"))
+
+
+def finish_deleting(store: Store) -> None:
+    if not (notes := list((store.home / DOOMED).glob("*"))):
+        return
+    quiet_since = _quiet_since(store)
+    used = usage.blobs_in_use(store.database, usage.summaries(store.database))
+    for note in notes:
+        with suppress(FileNotFoundError):  # another process was first
+            deleted = note.stat().st_mtime  # what was used after this, someone has stored again
+            for shelf in (store.blobs, store.inputs, store.uploads) if note.name not in used else ():
+                shelf.remove(note.name, min(deleted, quiet_since))
+            if note.name in used or deleted <= quiet_since:
+                note.unlink()
 
 
 def _with_named(runs: Iterable[str], summaries: Mapping[str, usage.Summary]) -> set[str]:
@@ -60,7 +91,7 @@ def _delete_runs(store: Store, runs: set[str]) -> set[str]:
 
 
 def _quiet_since(store: Store) -> float:
-    """A file used after this may be one that a live run has yet to log. Pruning takes it later, if not."""
+    """A file used after this may be one that a live run has yet to log."""
     now, database = time.time(), store.database
     live = (row for row in following.unfinished(database, None) if store.is_claimed(f"run {row.id}"))
     lasts = (

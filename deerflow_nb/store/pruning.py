@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from deerflow_nb.config.database import StorageConfig
 from deerflow_nb.errors import DeerFlowError
-from deerflow_nb.store import usage
+from deerflow_nb.store import deleting, usage
 from deerflow_nb.store.blobs import Blobs
 from deerflow_nb.store.home import Store
 from deerflow_nb.store.retention import DAY, Retention, live_runs
@@ -26,7 +26,7 @@ class Pruned:
 
 
 def prune_when_due(store: Store, settings: StorageConfig) -> threading.Thread | None:
-    """Returns at once. A process that ends meanwhile leaves the rest to the next."""
+    """Prunes in the background. A process that ends meanwhile leaves the rest to the next."""
 
     def is_due() -> bool:
         rows = store.database.execute("SELECT done FROM chores WHERE name = ?", (CHORE,))
@@ -44,6 +44,8 @@ def prune_when_due(store: Store, settings: StorageConfig) -> threading.Thread | 
                     claim.release()
                     _mark_done(store)
 
+    if deleting.has_files_to_delete(store) and not live_runs(store):  # the user asked for that
+        deleting.finish_deleting(store)
     if not (settings.prune and is_due()):
         return None
     (thread := threading.Thread(target=work, name="deerflow-pruning", daemon=True)).start()
@@ -91,11 +93,16 @@ def prune(
         else:
             retention.keep([run])
     if not dry_run:
+        for run in summaries.keys() - retention.runs.keys():
+            # Written after its thread was deleted, by a process that had been cut off from the database.
+            if not database.execute("SELECT 1 FROM events WHERE run = ? AND seq = 0", (run,)):
+                pruned.runs += _delete_run(store, run)
         database.execute("DELETE FROM node_cache WHERE expires < ?", (now,))
         for table in ("run_summaries", "commands"):
             database.execute(f"DELETE FROM {table} WHERE NOT EXISTS (SELECT 1 FROM runs WHERE id = run)")
         store.local_claims.sweep()
-    used = usage.blobs_in_tables(database).union(*(summary.names for summary in summaries.values()))
+        deleting.finish_deleting(store)
+    used = usage.blobs_in_use(database, summaries)
     for name, blob in blobs.items():
         if name not in used and blob.used <= now - grace:
             pruned.files += 1

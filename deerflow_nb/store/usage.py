@@ -1,7 +1,7 @@
 """What refers to what. Anything that looks like a blob's or a run's name counts, so nothing need register."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import msgspec
 from msgspec import Struct
@@ -70,9 +70,14 @@ def _read(database: Database, run: str, length: int) -> Summary:
     return summary
 
 
-def blobs_in_tables(database: Database) -> set[str]:
-    """Every digest outside the logs."""
-    return {name for text in _texts(database) for name in _NAME.findall(text) if len(name) == 32}
+def blobs_in_use(database: Database, runs: Mapping[str, Summary]) -> set[str]:
+    """Whatever these runs name, and every digest outside the logs."""
+    in_tables = {digest for text in _texts(database) for digest in digests_in(text)}
+    return in_tables.union(*(summary.names for summary in runs.values()))
+
+
+def digests_in(text: str) -> set[str]:
+    return {name for name in _NAME.findall(text) if len(name) == 32}
 
 
 def _texts(database: Database) -> Iterator[str]:

@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 from support.kernel import Kernel
-from support.scripted import call, everything, last
+from support.scripted import KEY, call, everything, last
 from support.waiting import until
 
 from deerflow_nb import DeerFlowClient, DeerFlowError
@@ -40,6 +40,24 @@ def test_a_change_to_the_project_stales_only_the_recordings_that_it_could_alter(
     client.update_project(instructions="Answer in {French}.")
     assert client.run("Greet me.", replay=True).answer == "Bonjour."
     assert "Answer in {French}." in everything(model.requests[-1])
+
+
+def test_nothing_lingers_of_a_replaced_or_removed_document_or_a_deleted_project(client, project):
+    def stored(word):
+        return any(word in path.read_bytes() for path in client.store.home.rglob("*") if path.is_file())
+
+    inside = DeerFlowClient(project=client.create_project(f"Pricing {KEY}")["id"])
+    inside.create_memory_fact("Sells quokkas", project_only=True)
+    for name, text in {"a.md": f"# {KEY}\n\nnumbat", "b.md": "wombat", "c.md": "okapi"}.items():
+        (project / name).write_text(text)
+    inside.add_documents(["a.md", "b.md", "c.md"])
+    assert not stored(KEY.encode())
+    (project / "c.md").write_text("tapir")
+    inside.add_documents(["c.md"])
+    inside.remove_document("b.md")
+    assert [stored(word) for word in (b"numbat", b"wombat", b"okapi", b"tapir")] == [True, False, False, True]
+    client.delete_project(inside.project.id)
+    assert not any(map(stored, (b"numbat", b"tapir", b"quokkas")))
 
 
 def test_a_bad_document_adds_nothing(client, project):
