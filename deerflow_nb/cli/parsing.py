@@ -9,6 +9,9 @@ from typing import Any, NoReturn
 
 from deerflow_nb.errors import UsageError
 
+# A comment follows two spaces, so that `goal count the # of rows` keeps its words.
+_QUOTED_OR_COMMENT = re.compile(r"""("[^"]*"|'[^']*')|\s\s#\s.*""")
+
 
 class HelpShown(UsageError):
     """Not a mistake, but nothing is left to do."""
@@ -25,12 +28,16 @@ class Joined(argparse.Action):
 
 
 class Parser(argparse.ArgumentParser):
+    intermixed = False  # options may come between the words
+
     def __init__(self, prog: str, description: str = "", **others: Any) -> None:
         prog = prog.replace("/ ", "/")  # in the workbench, the program's name is a slash
         super().__init__(prog, description=description, allow_abbrev=False, **others)
 
     def read(self, words: Sequence[str]) -> argparse.Namespace:
-        options, unknown = self.parse_known_args(words)
+        options, unknown = (
+            self.parse_known_intermixed_args(words) if self.intermixed else self.parse_known_args(words)
+        )
         if not unknown:
             return options
         if not unknown[0].startswith("-"):
@@ -49,7 +56,8 @@ class Parser(argparse.ArgumentParser):
 
 def split(line: str) -> list[str]:
     """As a shell would, except that backslashes are for Windows paths and `a, b` is one list."""
-    words = shlex.shlex(line.translate(str.maketrans("“”\u00a0\u3000", '""  ')), posix=True)
+    line = line.translate(str.maketrans("“”\u00a0\u3000", '""  '))
+    words = shlex.shlex(_QUOTED_OR_COMMENT.sub(r"\1", line), posix=True)
     words.whitespace_split, words.escape, words.commenters = True, "", ""
     try:
         listed = list(words)

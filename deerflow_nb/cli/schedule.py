@@ -18,7 +18,7 @@ _OF_THE_JOB = ("name", "continuing", "budget", "reuse_code", "model", "web", "ne
 
 
 def schedule_arguments(parser: Parser) -> None:
-    add = parser.add_argument
+    add, parser.intermixed = parser.add_argument, True
     add("action", nargs="?", choices=["list", "add", "preview", *_NAMING], default="list")
     add("words", nargs="*", help="the question to add, or a schedule's name")
     add("--notebook", nargs="?", const="", metavar="PATH", help="run a notebook: by default this one")

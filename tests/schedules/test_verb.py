@@ -22,6 +22,11 @@ def saved():
     return Terminal().client.list_schedules()["schedules"]
 
 
+def test_the_question_may_follow_the_options_and_a_comment_is_no_part_of_it(say):
+    say('add --cron @daily "Rank  # 1" by # of rows   # it\'s for Monday')
+    assert saved()[0]["prompt"] == "Rank  # 1 by # of rows"
+
+
 def test_adding_again_makes_no_second_schedule_and_keeps_a_pause(say):
     add = 'add "What is new in tides?" --cron "0 9 * * MON" --timezone Asia/Tokyo'
     first = say(add)
