@@ -33,8 +33,8 @@ async def patiently(request: Callable[[], Awaitable[T]]) -> T:
 
 
 class Outbox:
-    def __init__(self, platform: Platform, hide: Callable[[str], str]) -> None:
-        self.platform, self._hide = platform, hide
+    def __init__(self, platform: Platform, hide: Callable[[str], str], endpoints: Sequence[str] = ()) -> None:
+        self.platform, self._hide, self.endpoints = platform, hide, endpoints
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._free_at: dict[str, float] = {}
 

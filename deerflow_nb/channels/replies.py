@@ -47,25 +47,29 @@ def question(asked: ev.Asked, seconds: float, tip: str) -> list[Span]:
     return paragraphs(text, [Span(choices)], [Span(f"{how} I will wait {wait}.{tip}", "italic")])
 
 
-def answer(run: Run) -> list[Span]:
+def answer(run: Run, endpoints: Sequence[str]) -> list[Span]:
     tables = [str(shown.data.get("text/plain", "")) for _, shown in run.state.shown if not shown.is_figure]
     sources = (
         [Span(f"[{item.number}] "), Span(item.title[:200] or item.url[:200], url=item.url)]
         for item in run.references
     )
-    notes = [_FOR_THE_OWNER.sub("", run.error), *(note.text for note in wording.notes(run))]
+    # A failure may quote the owner's paths and provider, so the caller says where to find it.
+    ending = "" if run.status == "failed" else _FOR_THE_OWNER.sub("", run.error)
+    notes = "\n".join(filter(None, [ending, *(note.text for note in wording.notes(run))]))
+    for host in endpoints:
+        notes = re.sub(rf"(?<![\w`]){re.escape(host)}(?!\w)", "[the model's endpoint]", notes)
     return paragraphs(
         from_markdown(safe_markdown(run.answer, run.claims)),
         [Span(printed_again(run), "pre")],
         *([Span(table, "pre")] for table in tables[-MAX_TABLES:] if len(table) <= MAX_TABLE_CHARS),
         paragraphs(*sources, between="\n"),
-        [Span("\n".join(filter(None, notes)), "italic")],
+        [Span(notes, "italic")],
     )
 
 
 async def send_run(outbox: Outbox, place: Place, run: Run) -> list[str]:
     """The answer and the figures. Returns a line for each thing that was left out."""
-    await outbox.say(place, await asyncio.to_thread(answer, run))
+    await outbox.say(place, await asyncio.to_thread(answer, run, outbox.endpoints))
     pictures = [png for figure in run.figures if (png := figure.png)][:MAX_UPLOADS]
     problems = []
     for number, png in enumerate(pictures, 1):

@@ -18,6 +18,7 @@ from deerflow_nb.store.chats import Chats
 
 LOOK_SECONDS = 0.2
 SLOWING = 1.35  # where edits are counted, this spreads twenty of them over half an hour
+FAILED = "The run failed. The bot's owner can see why in its log."
 YES = {"yes", "y", "ok", "okay", "approve", "go ahead", "是", "好", "同意"}
 NO = {"no", "n", "reject", "cancel", "否", "不", "拒绝"}
 
@@ -74,6 +75,9 @@ class Turn:
         problems += await replies.send_files(self.outbox, place, run.files)
         if run.status in ("completed", "limit"):
             problems += await self._send_notebook(client, run)
+        elif run.status == "failed":
+            log.error("Run %s failed. %s", run.id, run.error)
+            problems.append(FAILED)
         await self.outbox.say(place, "\n".join(problems))
 
     def _start(self, client: DeerFlowClient, thread: str, prompt: str, plan: bool) -> Run:

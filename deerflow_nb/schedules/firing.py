@@ -121,6 +121,8 @@ class Work:
         outcome = self.outcome
         threads = dict.fromkeys(self.store.logs.load(run_id).start.thread for run_id in outcome.runs)
         runs = [run for thread in threads for run in self.client.thread(thread) if run.id in outcome.runs]
+        if "failed" in map(self.store.logs.status, outcome.runs):  # its words may name the owner's endpoints
+            error = f"A run failed. `deerflow-nb schedule history {self.schedule.id}` says why."
         said = {"limit": "stopped at its budget"}.get(ending, ending)
         text = "\n".join(filter(None, [f"Schedule {self.schedule.name}: {said}.", error, *outcome.notes]))
         finished = [outcome.executed] if outcome.executed and ending == "completed" else []

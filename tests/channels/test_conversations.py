@@ -6,11 +6,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-from support.scripted import Reply, call, everything, last, python
+from support.scripted import Error, Reply, call, everything, last, python
 from support.waiting import until
 
 from deerflow_nb.channels import service
 from deerflow_nb.channels.conversations import INTERRUPTED
+from deerflow_nb.channels.turn import FAILED
 
 STALL = Reply("Never", ending="stall")
 
@@ -147,6 +148,19 @@ def test_the_owners_troubles_stay_in_the_log(chat, serve, caplog):
     chat.say(chat.ada, "Hello")
     chat.heard("The bot's owner can see why")
     assert "missing" in caplog.text and chat.heard("Working").edits == ["Not started"]
+
+
+def test_a_failure_and_a_fallback_name_no_endpoint(chat, serve, model, caplog, monkeypatch):
+    monkeypatch.setenv("DEERFLOW_MODEL", "first")
+    chat.set_up(settings={"models": [model.entry("first", fallbacks=["second"]), model.entry("second")]})
+    model.script(Error(402), Error(400, "No room on gpu-seven"))
+    serve()
+    chat.say(chat.ada, "Hello")
+    chat.heard(FAILED)
+    chat.heard("The account at [the model's endpoint] is out of credit")
+    host = f"127.0.0.1:{model.server_port}"
+    assert host not in repr(chat.messages) and "gpu-seven" not in repr(chat.messages)
+    assert f"{host} answered HTTP 400: No room on gpu-seven" in caplog.text
 
 
 def test_a_delivered_run_links_only_its_checked_sources(chat, model, client, project):

@@ -14,7 +14,7 @@ import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook, new_output
 from support.chats.telegram import Telegram
-from support.scripted import KEY, Reply, by_question, python
+from support.scripted import KEY, Error, Reply, by_question, python
 from support.waiting import until
 
 from deerflow_nb import DeerFlowClient
@@ -144,6 +144,15 @@ def chat(configure):
     yield server
     server.close()
     assert server.violations == []
+
+
+def test_why_a_run_failed_is_in_the_history_and_not_in_the_chat(client, model, chat):
+    model.script(Error(400, "No room"))
+    job = client.create_schedule("Hello", cron=YEARLY, name="job", deliver=f"telegram:{chat.ada}")
+    assert f"{model.server_port} answered HTTP 400: No room" in fire(client, "job")["error"]
+    assert [message.text for message in chat.messages] == [
+        f"Schedule job: failed.\nA run failed. `deerflow-nb schedule history {job['id']}` says why."
+    ]
 
 
 def test_serve_fires_and_delivers_what_is_due_and_stops_what_is_going(client, model, project, chat):
