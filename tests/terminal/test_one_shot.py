@@ -26,12 +26,14 @@ def command(*words, piped=""):
 
 
 @pytest.fixture
-def here(model, monkeypatch, capfd):
+def here(model, monkeypatch, capfd, request):
     """The same entry point in this process, which spares a start-up. Standard input is empty."""
 
     def run(*words):
         monkeypatch.setattr(sys, "argv", ["deerflow-nb", *words])
-        return main(), *capfd.readouterr()
+        result = main(), *capfd.readouterr()
+        request.node.add_report_section("call", " ".join(words), repr(result))  # shown if the test fails
+        return result
 
     return run
 
