@@ -144,7 +144,7 @@ def test_disk_and_tidying_up_afterwards(start):
     assert failure.name == "DiskLimit"
     again = start(disk_mb=20)
     # A container's files are kept when a step ends, and that one never did.
-    tidy = "sleep 0.5; rmdir workspace" if is_container(again) else "sleep 0.5; rm workspace/*"
+    tidy = 'test -z "$(ls workspace)"' if is_container(again) else "sleep 0.5; rm workspace/*"
     assert again.bash(tidy).failure is None
 
 

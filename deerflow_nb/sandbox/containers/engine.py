@@ -79,6 +79,10 @@ class Engine(Protocol):
 
 
 def open_engine(backend: str, config: SandboxConfig) -> Engine:
+    # The clients begin with a part of it. If another thread is importing the whole, that ends in a deadlock,
+    # which Python breaks by handing over half a module.
+    import requests  # noqa: F401
+
     if backend == "docker":
         with without_collecting():
             from deerflow_nb.sandbox.containers.docker_engine import DockerEngine
