@@ -1,6 +1,7 @@
 """Carrying out the tool calls of one reply. Whatever goes wrong in a call is that call's result."""
 
 import asyncio
+import re
 import zlib
 from contextlib import suppress
 from itertools import groupby, islice
@@ -17,6 +18,7 @@ from deerflow_nb.outputs import Failure, Printed
 from deerflow_nb.sandbox.frames import MAX_TEXT_CHARACTERS
 
 MAX_RESULT_BYTES = 12_000
+_ONLY_NAN = re.compile(r"[^\d\n]{0,80}\bnan\b[^\d\n]{0,10}")
 _BRING_SOURCES = ("web_fetch", "search_sources", "task")
 _PAGED = ("read_file", "web_fetch", "search_sources", "skill")  # they size their own results
 REPEAT_WINDOW, REPEATS_TO_WARN, REPEATS_TO_STOP = 40, 2, 5
@@ -63,6 +65,7 @@ async def step(agent: AgentContext, call: ev.ToolCall) -> None:
     text = await _shortened(agent, call, outcome)
     repeats = _repeats(agent, call, text) if agent.models else 0
     news, agent.interpreter.news = agent.interpreter.news, []
+    news += [prompt("not_a_number")] * bool(outcome.ran_code and _ONLY_NAN.fullmatch(text))
     news += citing_rules(agent) if call.name in _BRING_SOURCES else []
     text = "\n\n".join([*news, text, *[prompt("repeating")] * (repeats >= REPEATS_TO_WARN)])
     run.emit(

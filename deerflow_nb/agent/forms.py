@@ -20,6 +20,9 @@ class Form:
     def is_kept_by(self, answer: str) -> bool:
         return all(label in answer and label + blank not in answer for label, blank in self.slots)
 
+    def has_value_at(self, answer: str, position: int) -> bool:
+        return answer[:position].rstrip(" -+$").endswith(tuple(label.rstrip() for label, _ in self.slots))
+
 
 def form_in(question: str) -> Form | None:
     for cue in _CUE.finditer(tail := question[-4 * MAX_FORM_CHARS :]):

@@ -1,10 +1,14 @@
 """The texts that a thread has read, which are all that an answer may cite."""
 
 import asyncio
+import dataclasses
 from collections.abc import Iterable
+
+from msgspec.structs import replace
 
 from deerflow_nb import events as ev
 from deerflow_nb.agent.context import AgentContext, RunContext, prompt
+from deerflow_nb.agent.forms import form_in
 from deerflow_nb.citations.checking import check_answer
 from deerflow_nb.conversation import conversation
 
@@ -37,7 +41,26 @@ async def keep(
 
 def claims_in(run: RunContext, answer: str) -> tuple[ev.Claim, ...]:
     """Slow for a long answer."""
-    return check_answer(answer, run.state, run.history, texts(run))
+    state, read = run.state, texts(run)
+    claims = check_answer(answer, state, run.history, read)
+    if not (form := form_in(state.start.prompt)):
+        return claims
+    # A bare value has no words to say what it is, so a like number in a profile or the question proves nothing.
+    bare = dataclasses.replace(state, inputs={}, attachments={}, start=replace(state.start, prompt=""))
+    again = {claim.start: claim for claim in check_answer(answer, bare, run.history, read)}
+
+    def strictly(claim: ev.Claim) -> ev.Claim:
+        if _is_a_result(claim) or not claim.supported or not form.has_value_at(answer, claim.start):
+            return claim
+        if (other := again.get(claim.start)) and _is_a_result(other):
+            return other
+        return replace(claim, supported=False, evidence=None, reason="no step computed it")
+
+    return tuple(map(strictly, claims))
+
+
+def _is_a_result(claim: ev.Claim) -> bool:
+    return bool(claim.evidence and claim.evidence.kind in ("step", "source"))
 
 
 def citing_rules(agent: AgentContext) -> list[str]:

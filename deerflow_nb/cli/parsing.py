@@ -3,14 +3,14 @@
 import argparse
 import difflib
 import re
-import shlex
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from deerflow_nb.errors import UsageError
 
+_QUOTED = r""""[^"]*"|(?<!\w)'[^']*\'"""
 # A comment follows two spaces, so that `goal count the # of rows` keeps its words.
-_QUOTED_OR_COMMENT = re.compile(r"""("[^"]*"|'[^']*')|\s\s#\s.*""")
+_QUOTED_OR_COMMENT = re.compile(rf"({_QUOTED})|\s\s#\s.*")
 
 
 class HelpShown(UsageError):
@@ -55,18 +55,16 @@ class Parser(argparse.ArgumentParser):
 
 
 def split(line: str) -> list[str]:
-    """As a shell would, except that backslashes are for Windows paths and `a, b` is one list."""
-    line = line.translate(str.maketrans("“”\u00a0\u3000", '""  '))
-    words = shlex.shlex(_QUOTED_OR_COMMENT.sub(r"\1", line), posix=True)
-    words.whitespace_split, words.escape, words.commenters = True, "", ""
-    try:
-        listed = list(words)
-    except ValueError:
-        raise UsageError("A quotation mark in the options is not closed. Close it, or remove it.") from None
-    joined: list[str] = []
-    for word in listed:
-        if joined and re.fullmatch(r"[\w,]+,", joined[-1]) and not word.startswith("-"):
-            joined[-1] += word
+    """As a shell would, but a backslash or an apostrophe is itself, and `-i a, b` is one list."""
+    line = _QUOTED_OR_COMMENT.sub(r"\1", line.translate(str.maketrans("“”\u00a0\u3000", '""  ')))
+    words: list[str] = []
+    for written in re.findall(rf"(?:{_QUOTED}|\S)+", line):
+        if re.search(r"""^'|\"""", re.sub(_QUOTED, "x", written)):
+            raise UsageError("A quotation mark in the options is not closed. Close it, or remove it.")
+        word = re.sub(_QUOTED, lambda quoted: quoted[0][1:-1], written)
+        in_list = len(words) > 1 and words[-2].startswith("-") and re.fullmatch(r"[\w,]+,", words[-1])
+        if in_list and not word.startswith("-"):
+            words[-1] += word
         else:
-            joined.append(word)
-    return joined
+            words.append(word)
+    return words

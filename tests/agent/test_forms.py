@@ -68,3 +68,10 @@ def test_a_kept_form_costs_no_request_and_an_earlier_df_is_never_replaced(client
     assert client.run(QUESTION, files=table, thread_id=first.thread_id).answer == "mean=2.5"
     assert len(model.requests) == 4 and "checked call" in everything(model.requests[2])
     assert last(model.requests[3]) == "2.5"
+
+
+def test_a_value_that_only_the_profile_holds_is_marked(client, model, table):
+    model.script(python("print('mean', float('nan'))"), "mean=2.75", "mean=2.75")
+    run = client.run(QUESTION, files=table)
+    assert "2.75" in everything(model.requests[0]) and "which is no answer" in last(model.requests[1])
+    assert [(claim.text, claim.supported) for claim in run.claims] == [("2.75", False)]

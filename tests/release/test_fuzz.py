@@ -58,6 +58,18 @@ def damaged(rng, value):
     return value
 
 
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("add In euros, it's the clients' rule", ["add", "In", "euros,", "it's", "the", "clients'", "rule"]),
+        ("-i a, b, c -f 'x y' --file=\"C:\\a b\"  # why", ["-i", "a,b,c", "-f", "x y", "--file=C:\\a b"]),
+        ("""-f 'it'"'"'s "q"' \'\'""", ["-f", 'it\'s "q"', ""]),
+    ],
+)
+def test_options_as_people_type_them(line, words):
+    assert split(line) == words
+
+
 def test_options(capsys):
     rng, parsers, read = random.Random(1), [PARSER], 0
     for name, verb in VERBS.items():
