@@ -39,7 +39,10 @@ def evaluate_arguments(parser: Parser) -> None:
 def evaluate(surface: Surface, options: Any) -> None:
     """Score an agent or a workflow on cases, and compare with a baseline."""
     from deerflow_nb.door.evaluation import evaluate
+    from deerflow_nb.evaluation.baseline import load
 
+    if options.save and (saved := Path(options.save).expanduser()).exists():
+        load(saved)  # only a baseline is replaced: say so before anything is spent
     given = (
         "tolerance",
         "rubric",

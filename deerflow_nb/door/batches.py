@@ -1,6 +1,7 @@
 """A batch: a run for each row, each in a thread of its own, that can go on where it stopped."""
 
 import asyncio
+import math
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -102,11 +103,15 @@ class Batch:
             return run, False
         except DeerFlowError as error:
             return upkeep.refused(client, row.get("prompt"), str(error)), False
+        except (TypeError, ValueError, AttributeError) as error:
+            reason = f"This row could not begin ({error}). Check the types of its options."
+            return upkeep.refused(client, row.get("prompt"), reason), False
 
     def _keywords(self, row: Mapping[str, Any]) -> dict[str, Any]:
         if wrong := row.keys() - (Question.__dataclass_fields__.keys() - set(_OF_ONE_RUN)):
             raise UsageError(f"A row of a batch has no option `{min(wrong, key=str)}`.")
-        inputs = [given.get("inputs") or {} for given in (self._shared, row)]
+        row = {name: value for name, value in row.items() if not _is_gap(value)}
+        inputs = [{} if _is_gap(given.get("inputs")) else given["inputs"] for given in (self._shared, row)]
         if not all(isinstance(given, Mapping) for given in inputs):
             raise UsageError('inputs must map names to values, as in inputs={"sales": frame}.')
         return {"prompt": "", **self._shared, **row, "inputs": {**inputs[0], **inputs[1]}}
@@ -121,6 +126,11 @@ class Batch:
                 self._digests[id(value)] = inputs.digest(name)
         values = [self._digests[id(value)] for value in question.inputs.values()]
         return _digest([self._settings, question.prompt, options, values, [file.digest for file in files]])
+
+
+def _is_gap(value: object) -> bool:
+    """As in rows that were made from a table with empty cells."""
+    return value is None or (isinstance(value, float) and math.isnan(value))
 
 
 def _digest(parts: object) -> str:

@@ -55,10 +55,8 @@ def evaluate(
     scoring.check(listed)
     if isinstance(baseline, str | Path):  # so that a wrong path costs nothing
         baseline = baselines.load(Path(baseline).expanduser())
-    if baseline is not None and not set(baseline["fingerprint"]) & {case.fingerprint for case in listed}:
-        raise UsageError(
-            "None of these cases is in the baseline as it is now. Check its path, or save a new one."
-        )
+    if baseline is not None:
+        baselines.check(baseline, {case.id: case.fingerprint for case in listed}, allowed_drop)
     fleet = Fleet(client.config.settings, total_budget, concurrency)
     if target is None or isinstance(target, DeerFlowClient):
         attempts = _by_agent(client, listed, fleet, output, resume, options)
@@ -72,7 +70,8 @@ def evaluate(
     async def scored(position: int) -> _Attempt:
         attempt = await make(position)
         if attempt.run.status != "completed":
-            attempt.score = Score(0, attempt.run.error)
+            not_begun = attempt.run.status == "limit" and not attempt.run.thread_id  # which shows nothing
+            attempt.score = Score(math.nan if not_begun else 0, attempt.run.error)
         else:
             attempt.score, attempt.judging = await scoring.of(listed[position], attempt.output)
             fleet.spend(attempt.judging)
@@ -164,7 +163,8 @@ def _by_workflow(
         )
     off = dict.fromkeys(("cache", "replay", "memory", "raises", "show"), False)
     flow = workflow.with_options(client=client, origin="evaluation", **(off | options))
-    inputs = [_inputs_of(case, flow.inputs) for case in cases]
+    known = flow.wiring.inputs
+    inputs = [_inputs_of(case, known) for case in cases]
 
     async def attempt(position: int) -> _Attempt:
         case = cases[position]
@@ -179,14 +179,20 @@ def _by_workflow(
         fleet.failed += result.run.status != "completed"
         if output:
             return _Attempt(result.run, result.get(output))
-        names = list(case.expected) if _names_outputs(case.expected, result) else list(flow.results or result)
-        whole = len(names) > 1 or _names_outputs(case.expected, result)
+        names = (
+            list(case.expected)
+            if _names_outputs(case.expected, result)
+            else flow.wiring.final(dict.fromkeys([*flow.outputs, *result]))
+        )
+        whole = len(names) != 1 or _names_outputs(case.expected, result)
         return _Attempt(
             result.run, {name: result.get(name) for name in names} if whole else result.get(*names)
         )
 
-    if output and flow.outputs and output not in flow.outputs:
-        raise UsageError(f"The workflow has no output `{output}`. It has: {', '.join(flow.outputs)}.")
+    if output and not flow.wiring.unread and output not in flow.outputs:
+        raise UsageError(
+            f"The workflow has no output `{output}`. It has: {', '.join(flow.outputs) or 'none'}."
+        )
     yield attempt
 
 
@@ -194,13 +200,17 @@ def _names_outputs(expected: object, result: Mapping[str, Any]) -> bool:
     return isinstance(expected, Mapping) and bool(expected) and all(name in result for name in expected)
 
 
-def _inputs_of(case: Case, names: tuple[str, ...]) -> Mapping[str, Any]:
-    if isinstance(case.input, Mapping) and case.input.keys() >= set(names):
+def _inputs_of(case: Case, known: Mapping[str, bool]) -> Mapping[str, Any]:
+    """`known` says which are optional. It also holds what a node with undeclared outputs will give."""
+    names = [name for name, optional in known.items() if not optional] or list(known)
+    if isinstance(case.input, Mapping) and (
+        case.input.keys() <= set(known) or case.input.keys() >= set(names)
+    ):
         return case.input
     if len(names) == 1:
         return {names[0]: case.input}
     raise UsageError(
-        f"The input of case `{case.id}` must give each of the workflow's inputs: {', '.join(names)}."
+        f"The input of case `{case.id}` must be a dict of the workflow's inputs, from: {', '.join(names)}."
     )
 
 

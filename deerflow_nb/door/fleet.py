@@ -39,7 +39,7 @@ class Fleet:
         budget, limits = self.budget, self._limits
         by_default = not (budget.usd or budget.tokens)
         usd = budget.usd or limits.batch_usd * by_default
-        unpriced = 0 if budget.tokens else limits.unpriced_tokens * limits.batch_usd / limits.usd
+        unpriced = 0 if budget.tokens else limits.unpriced_tokens * usd / limits.usd
         for used, limit, unit in (
             (self._cost, usd, "USD"),
             (self._tokens, budget.tokens, "tokens"),
@@ -49,7 +49,7 @@ class Fleet:
             if limit and used >= limit:
                 return (
                     f"Not begun, because the batch had reached {limit:,.10g} {unit}. "
-                    "Call it again with resume=True, and a larger total_budget if need be."
+                    "Give a larger total_budget. An agent's rows go on with resume=True."
                 )
         return ""
 

@@ -227,5 +227,6 @@ async def _ending(run: "RunContext", execution: "Execution", wiring: Wiring) -> 
         name: value if isinstance(value, str) else f"`{_briefly(value)}`" for name, value in final.items()
     }
     alone = len(final) == 1 and all(isinstance(value, str) for value in final.values())
-    answer = "\n\n".join(text if alone else f"**{name}**: {text}" for name, text in texts.items())
+    gaps = {name: "\n\n" if "\n" in text else " " for name, text in texts.items()}  # it may open on a heading
+    answer = "\n\n".join(text if alone else f"**{name}**:{gaps[name]}{text}" for name, text in texts.items())
     return ev.RunFinished(status, run.log.secrets.hide(answer)[:ANSWER_CHARS], error)

@@ -1,6 +1,7 @@
 """Saved scores, and what has changed since."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -88,8 +89,20 @@ class Comparison:
         return "\n".join(lines)
 
 
+def check(before: pd.DataFrame, fingerprints: Mapping[str, str], allowed_drop: float) -> None:
+    """Refuses a comparison that could never find a regression."""
+    if not (isinstance(allowed_drop, int | float) and 0 <= allowed_drop < 1):
+        raise UsageError(f"The allowed drop is a fraction of 1, such as 0.05; not {allowed_drop!r}.")
+    if not fingerprints.items() & before.dropna(subset="score")["fingerprint"].to_dict().items():
+        raise UsageError(
+            "No case has a score in the baseline under the same id, input and expected output. "
+            "Check its path, or save a new one."
+        )
+
+
 def compare(before: pd.DataFrame, after: pd.DataFrame, allowed_drop: float) -> Comparison:
     """Case by case, so that adding an easy case cannot hide a regression."""
+    check(before, dict(after["fingerprint"]), allowed_drop)
     old = before[["fingerprint", "score", "run"]].add_prefix("old_")
     both = after[["fingerprint", "score", "run", "tags"]].join(old, how="inner").dropna()
     both = both[both["fingerprint"] == both["old_fingerprint"]]

@@ -48,6 +48,10 @@ class Evaluation(pd.DataFrame):
         rows = before if isinstance(before, pd.DataFrame) else baseline.load(Path(before).expanduser())
         return baseline.compare(rows, self, allowed_drop)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickled, or sent to an agent, it is the table alone: a Run belongs to its process."""
+        return pd.DataFrame, (pd.DataFrame(self),)
+
     def _sample(self) -> pd.DataFrame:
         def short(value: object) -> object:
             text = " ".join(str(value).split())

@@ -5,6 +5,7 @@ import inspect
 import math
 import numbers
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -24,7 +25,7 @@ def exact(output: Any, expected: Any) -> Score:
     """Only the space around a text is ignored. A text is compared with a number as that number is written."""
     if isinstance(output, str) and pd.api.types.is_scalar(expected):
         whole = isinstance(expected, float) and expected.is_integer()  # as in a column with other fractions
-        same = output.strip() in (str(expected).strip(), str(int(expected)) if whole else None)
+        same = _plain(output) in (_plain(str(expected)), str(int(expected)) if whole else None)
     elif isinstance(expected, pd.DataFrame | pd.Series):
         same = expected.equals(output)
     elif isinstance(output, pd.DataFrame | pd.Series | np.ndarray) or isinstance(expected, np.ndarray):
@@ -32,6 +33,10 @@ def exact(output: Any, expected: Any) -> Score:
     else:
         same = output == expected
     return Score(float(same), "" if same else "It differs from what was expected.")
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFC", text.strip())  # an accent can be stored in two ways
 
 
 def numeric(output: Any, expected: Any, tolerance: float | str, question: str = "") -> Score:

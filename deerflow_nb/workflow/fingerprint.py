@@ -188,6 +188,7 @@ def _own_import(name: str, function: types.FunctionType) -> object:
 
 def _file_state(text: str) -> object:
     """Text that names a file stands for the file too: it may hold a prompt, or the data."""
+    text = os.path.expanduser(text) if text.startswith(("~/", "~\\")) else text  # noqa: PTH111
     if not (len(text) < 1000 and ("." in text or os.sep in text) and os.path.isfile(text)):  # noqa: PTH113
         return None
     with suppress(OSError):

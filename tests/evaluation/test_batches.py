@@ -3,7 +3,7 @@ import sys
 import threading
 
 import pytest
-from support.scripted import Error, everything, last, python
+from support.scripted import Error, Reply, everything, last, python
 from support.waiting import until
 
 from deerflow_nb import DeerFlowError
@@ -35,6 +35,20 @@ def test_resume_redoes_only_what_did_not_complete_or_has_changed(client, model, 
     assert len(model.requests) == 5
     client.batch(rows)  # it ran to its end, so this is a new go
     assert len(model.requests) == 8
+
+
+def test_gaps_in_a_row_are_not_given_and_a_wrong_type_stays_in_its_row(client, model, sales):
+    model.respond = echo
+    gaps = {"prompt": "say a", "files": float("nan"), "model": None}
+    runs = client.batch([gaps, {"prompt": "say b", "files": 5}, {"prompt": "say c", "inputs": sales}])
+    assert [run.answer for run in runs] == ["Echo a", "", ""]
+    assert "types of its options" in runs[1].error and "inputs must map" in runs[2].error
+
+
+def test_a_total_budget_in_dollars_bounds_a_model_of_unknown_price(client, model):
+    model.respond = lambda body: Reply("Done", usage={"prompt_tokens": 20_000, "completion_tokens": 1})
+    runs = client.batch(["a", "b"], concurrency=1, total_budget="0.01usd")
+    assert [run.status for run in runs] == ["completed", "limit"] and "10,000 tokens" in runs[1].error
 
 
 def test_a_killed_batch_goes_on_with_its_finished_steps(client, model):

@@ -1,5 +1,6 @@
 import json
 import math
+import pickle
 import random
 import subprocess
 import sys
@@ -38,6 +39,7 @@ def test_scores_tags_intervals_cost_and_traces(model, configure):
     assert set(result.to_read(3).index[:2]) == {"Peru", "Chad"} and result.to_read(3)["score"].iloc[2] == 1
     assert "&lt;b&gt;Quito" in result._repr_html_() and "<b>Quito" in repr(result)
     assert type(result[result["score"] < 1]) is pd.DataFrame
+    assert pickle.loads(pickle.dumps(result)).equals(pd.DataFrame(result))
 
 
 def test_it_uses_no_recording_unless_told(model):
@@ -99,6 +101,40 @@ def test_the_command_fails_on_a_regression_that_a_gain_elsewhere_would_hide(mode
     edited = CASES.replace({"expected": {"Madrid": "Seville"}})
     comparison = evaluate(edited, baseline="base.json").comparison
     assert not comparison.regressed and comparison.left_out == 1
+    spent = len(model.requests)
+    with pytest.raises(DeerFlowError, match="same id"):  # or nothing is compared, and all seems well
+        evaluate(CASES.drop(columns="id"), baseline="base.json")
+    with pytest.raises(DeerFlowError, match="fraction of 1"):
+        evaluate(CASES, baseline="base.json", allowed_drop=5)
+    assert len(model.requests) == spent
+
+
+def test_a_case_that_the_total_budget_kept_from_beginning_is_unscored(model):
+    model.respond = knowing()
+    result = evaluate(CASES, total_budget="1tokens", concurrency=1)
+    assert list(result["score"].fillna(-1)) == [1, -1, -1, -1] and len(model.requests) == 1
+
+
+def test_workflows_with_undeclared_outputs_optional_inputs_or_no_output(model):
+    def double(x=0):
+        return dict.fromkeys(["twice"], 2 * x)
+
+    def add(twice):
+        return {"total": twice + 1}
+
+    def silent(x):
+        pass
+
+    assert evaluate([{"input": {"x": 2}, "expected": 5}], Workflow([double, add]), output="total")[
+        "score"
+    ].all()
+    assert evaluate([{"input": 2, "expected": 4}], Workflow([double]))["score"].all()
+    assert list(evaluate([{"input": 2, "expected": 4}], Workflow([silent]))["score"]) == [0]
+
+
+def test_exact_scoring_takes_an_accent_in_either_form():
+    assert scorers.exact("Z\u00fcrich", "Zu\u0308rich").value == 1
+    assert scorers.exact("Zurich", "Zu\u0308rich").value == 0
 
 
 @pytest.mark.parametrize(

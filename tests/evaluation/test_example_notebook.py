@@ -1,4 +1,5 @@
 import json
+import re
 import threading
 from pathlib import Path
 
@@ -34,4 +35,6 @@ def test_the_example_finds_its_regression_in_the_trace_diff(model, project):
     finally:
         kernel.close()
     assert "<svg" in cells[1].html and len(model.requests) == 5 * 7
-    assert "<ins>sentence</ins>" in cells[-1].html and "<del>Limits</del>" in cells[-1].html
+    marked = {tag: " ".join(re.findall(f"<{tag}>(.*?)</{tag}>", cells[-1].html)) for tag in ("ins", "del")}
+    assert "one short sentence" in marked["ins"] and "called Limits" in marked["del"]
+    assert "sentence" not in marked["del"] and "Topic" not in marked["ins"] + marked["del"]

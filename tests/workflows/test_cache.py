@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 
+import pandas as pd
 import pytest
 from support.scripted import KEY
 
@@ -150,3 +151,15 @@ def test_what_cannot_be_kept_safely_runs_uncached_and_says_so(model, tmp_path, v
     assert not any(
         KEY.encode() in path.read_bytes() for path in (tmp_path / "home").rglob("*") if path.is_file()
     )
+
+
+def test_a_path_from_the_home_folder_stands_for_its_file(model, project, monkeypatch):
+    monkeypatch.setenv("HOME", str(project))
+
+    @node(cache=True)
+    def read(path):
+        return {"total": int(pd.read_csv(path)["a"].sum())}
+
+    for total in (1, 2):
+        (project / "data.csv").write_text(f"a\n{total}\n")
+        assert Workflow([read]).run(path="~/data.csv")["total"] == total
