@@ -1,8 +1,8 @@
 // Added to @jupyter/builder's own configuration, so that it reads TypeScript directly.
 module.exports = {
-  // Module ids come from paths, which must not depend on where node_modules really is.
-  resolve: { extensions: ['.ts', '.tsx', '.js'], symlinks: false },
-  resolveLoader: { symlinks: false },
+  // The default ids are hashes, some of them of absolute paths.
+  optimization: { moduleIds: 'natural', chunkIds: 'natural' },
+  resolve: { extensions: ['.ts', '.tsx', '.js'] },
   module: {
     rules: [
       {

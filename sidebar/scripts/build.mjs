@@ -1,5 +1,5 @@
 // Makes the two generated things that are committed: the API's types and the bundle.
-// With --check it makes them in a copy of this folder, and fails if they differ from those here.
+// With --check it leaves them as they were, and fails if they are out of date.
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
@@ -7,12 +7,11 @@ import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import openapiTS, { astToString } from 'openapi-typescript';
 
-const HERE = fileURLToPath(new URL('..', import.meta.url));
-const SOURCES = ['package.json', 'rspack.config.cjs', 'src', 'style'];
+const BUNDLE = 'bundle';
 const TYPES = 'src/api/schema.ts';
 
-function run(program, words, cwd = HERE) {
-  const { status, stdout, stderr, error } = spawnSync(program, words, { cwd, encoding: 'utf8' });
+function run(program, words) {
+  const { status, stdout, stderr, error } = spawnSync(program, words, { encoding: 'utf8' });
   if (status !== 0) throw error ?? new Error(`${words.join(' ')} failed:\n${stdout}${stderr}`);
   return stdout;
 }
@@ -26,10 +25,10 @@ async function types() {
   return `// Generated from the server's OpenAPI document by \`npm run build\`.\n${astToString(tree)}`;
 }
 
-function bundle(folder) {
+function bundle() {
   const builder = 'node_modules/@jupyter/builder/lib/build-labextension.js';
   const core = 'node_modules/@jupyterlab/core-meta/core.package.json';
-  run(process.execPath, [builder, '--core-package-file', core, '.'], folder);
+  run(process.execPath, [builder, '--core-package-file', core, '.']);
 }
 
 function contents(folder) {
@@ -43,18 +42,20 @@ function stale(what) {
   process.exitCode = 1;
 }
 
+process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 if (process.argv.includes('--check')) {
-  if (fs.readFileSync(path.join(HERE, TYPES), 'utf8') !== (await types())) stale(TYPES);
-  const copy = fs.mkdtempSync(path.join(os.tmpdir(), 'sidebar-'));
+  if (fs.readFileSync(TYPES, 'utf8') !== (await types())) stale(TYPES);
+  const kept = path.join(fs.mkdtempSync(path.join(os.tmpdir(), 'sidebar-')), BUNDLE);
+  fs.cpSync(BUNDLE, kept, { recursive: true });
   try {
-    for (const name of SOURCES) fs.cpSync(path.join(HERE, name), path.join(copy, name), { recursive: true });
-    fs.symlinkSync(path.join(HERE, 'node_modules'), path.join(copy, 'node_modules'), 'junction');
-    bundle(copy);
-    if (contents(path.join(copy, 'bundle')) !== contents(path.join(HERE, 'bundle'))) stale('bundle');
+    bundle();
+    if (contents(BUNDLE) !== contents(kept)) stale(BUNDLE);
   } finally {
-    fs.rmSync(copy, { recursive: true });
+    fs.rmSync(BUNDLE, { recursive: true });
+    fs.cpSync(kept, BUNDLE, { recursive: true });
+    fs.rmSync(path.dirname(kept), { recursive: true });
   }
 } else {
-  fs.writeFileSync(path.join(HERE, TYPES), await types());
-  bundle(HERE);
+  fs.writeFileSync(TYPES, await types());
+  bundle();
 }

@@ -39,6 +39,8 @@ def installed_lab(scratch):
     """Under a base URL, as on JupyterHub, and with no model set up."""
     python = install_wheel(scratch)
     (root := scratch / "root").mkdir()
+    (page_config := scratch / "jupyter-config/labconfig/page_config.json").parent.mkdir(parents=True)
+    page_config.write_text('{"exposeAppInBrowser": true}')  # in Notebook 7 too
     foreign = ("OPENAI_", "DEERFLOW_", "JPY_", "KUBERNETES_", "PYTHONPATH")
     environment = {name: value for name, value in os.environ.items() if not name.startswith(foreign)} | {
         "DEERFLOW_HOME": str(scratch / "home"),
