@@ -19,6 +19,7 @@ from deerflow_nb.sandbox.frames import MAX_TEXT_CHARACTERS
 
 MAX_RESULT_BYTES = 12_000
 _ONLY_NAN = re.compile(r"[^\d\n]{0,80}\bnan\b[^\d\n]{0,10}")
+_NEAR_MISS = re.compile(r"KeyError: ('.+')\nDid you mean ('.+?')")
 _BRING_SOURCES = ("web_fetch", "search_sources", "task")
 _PAGED = ("read_file", "web_fetch", "search_sources", "skill")  # they size their own results
 REPEAT_WINDOW, REPEATS_TO_WARN, REPEATS_TO_STOP = 40, 2, 5
@@ -65,9 +66,10 @@ async def step(agent: AgentContext, call: ev.ToolCall) -> None:
     text = await _shortened(agent, call, outcome)
     repeats = _repeats(agent, call, text) if agent.models else 0
     news, agent.interpreter.news = agent.interpreter.news, []
-    news += [prompt("not_a_number")] * bool(outcome.ran_code and _ONLY_NAN.fullmatch(text))
     news += citing_rules(agent) if call.name in _BRING_SOURCES else []
-    text = "\n\n".join([*news, text, *[prompt("repeating")] * (repeats >= REPEATS_TO_WARN)])
+    text = "\n\n".join(
+        [*news, text, *_advice(agent, outcome), *[prompt("repeating")] * (repeats >= REPEATS_TO_WARN)]
+    )
     run.emit(
         ev.StepFinished(
             call.id, text, tuple(outcome.outputs), outcome.failure, outcome.ran_code, agent=agent.id
@@ -75,6 +77,18 @@ async def step(agent: AgentContext, call: ev.ToolCall) -> None:
     )
     if repeats >= REPEATS_TO_STOP:
         raise RunEnded("limit", f"Stopped because the same step gave the same result {repeats} times.")
+
+
+def _advice(agent: AgentContext, outcome: Outcome) -> list[str]:
+    if not (outcome.ran_code and agent.models):
+        return []
+    if _ONLY_NAN.fullmatch(outcome.text):
+        return [prompt("not_a_number")]
+    if not outcome.failure or agent.models[0].dialect.native_tools:
+        return []
+    # After an error, a small model makes up an answer, or sends the same code again.
+    near = _NEAR_MISS.search(outcome.failure.message)
+    return [prompt("fix_it", how=f"Write {near[2]} in place of {near[1]}" if near else "Avoid that error")]
 
 
 async def _outcome(job: Job) -> Outcome:

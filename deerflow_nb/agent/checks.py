@@ -9,6 +9,7 @@ from deerflow_nb import events as ev
 from deerflow_nb.agent.calling import consult
 from deerflow_nb.agent.compaction import transcript
 from deerflow_nb.agent.context import AgentContext, RunEnded, prompt
+from deerflow_nb.agent.forms import form_in
 from deerflow_nb.agent.harvest import leftovers, note_shapes
 from deerflow_nb.agent.limits import wrapping_up
 from deerflow_nb.agent.partial import answer_of
@@ -26,7 +27,9 @@ MAX_CONTINUATIONS = 8
 async def objection(agent: AgentContext) -> Objection | None:
     checks = [_cut]
     if agent.id == ev.LEAD:
-        checks += [_plan] if wrapping_up(agent) else [_plan, _guessed, _outputs, _goal, _review, _claims]
+        checks += (
+            [_plan] if wrapping_up(agent) else [_plan, _guessed, _outputs, _form, _goal, _review, _claims]
+        )
     for check in checks:
         if found := await check(agent):
             return found
@@ -70,6 +73,14 @@ async def _outputs(agent: AgentContext) -> Objection | None:
     present -= leftovers(agent.run)
     missing = ", ".join(name for name in wanted if name not in present)
     return (prompt("missing_outputs", names=missing), "missing outputs") if missing else None
+
+
+async def _form(agent: AgentContext) -> Objection | None:
+    """The model has the last word, since it may have a reason, or the form may be none."""
+    form = agent.models[0].dialect.native_tools and form_in(agent.run.state.start.prompt)
+    if form and not form.is_kept_by(answer_of(agent.state)) and not agent.state.times_told("form"):
+        return prompt("form_not_kept", labels=" ".join(label for label, _ in reversed(form.slots))), "form"
+    return None
 
 
 class _Judgement(msgspec.Struct):

@@ -1,4 +1,4 @@
-"""Putting an answer into the form that its question gave, in a request that has nothing else to do."""
+"""A model too small for tools cannot keep a form as it answers, so it fills it in a request of its own."""
 
 import asyncio
 
@@ -15,7 +15,7 @@ MAX_RESULT_LINES = 12  # a longer output is a look at the data, not a result
 
 
 async def answered_by_output(agent: AgentContext) -> bool:
-    """Whether the step just run fills the form. A model too small for tools would spoil it with another turn."""
+    """Whether the step just run fills the form. Another turn would only spoil it."""
     run, last = agent.run, agent.state.messages[-1]
     if agent.models[0].dialect.native_tools or agent is not run.lead or not isinstance(last, ev.StepFinished):
         return False
@@ -31,11 +31,9 @@ async def in_its_form(lead: AgentContext, draft: str) -> str:
     """The draft stands if it keeps the form, has no computed result behind it, or cannot be improved."""
     run, form = lead.run, form_in(lead.run.state.start.prompt)
     done = [step.end for step in run.state.steps.values() if step.end and step.succeeded and step.end.outputs]
-    if not form or not done or form.is_kept_by(draft):
+    if lead.models[0].dialect.native_tools or not form or not done or form.is_kept_by(draft):
         return draft
-    # A model too small for tools copies numbers more surely from the output than from its own prose.
-    material = draft if lead.models[0].dialect.native_tools else done[-1].result
-    request = f"Output:\n{clip(material, MAX_MATERIAL_BYTES)}\n\nForm:\n{form.text}"
+    request = f"Output:\n{clip(done[-1].result, MAX_MATERIAL_BYTES)}\n\nForm:\n{form.text}"
     try:
         filled = (await consult(lead, "form", prompt("fill"), request, examples("fill_examples"))).strip()
     except (RunEnded, ModelError):

@@ -1,11 +1,12 @@
-"""A question may give a form for its answer, such as `Format: total=<n>`. One that is not kept gets filled in."""
+"""A question may give a form for its answer, such as `Format: total=<n>`."""
 
 import re
 from dataclasses import dataclass
 
 MAX_FORM_CHARS = 2000
 _CUE = re.compile(
-    r"(?:\b(?:answer|reply|respond|response|output|result)s?\b[^.:\n]{0,40}\bformat\b[^.:\n]{0,20}|^\W*format\W*?):"
+    r"(?:\b(?:answer|reply|respond|response|(?:give|report|return|print) (?:the|your) \w+)s?\b"
+    r"[^.:\n]{0,40}\bformat\b[^.:\n]{0,20}|^\W*format\W*?):"
     r"|^(?=[ \t{]*[@#$]\w+\[)",
     re.IGNORECASE | re.MULTILINE,
 )

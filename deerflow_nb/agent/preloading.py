@@ -11,6 +11,7 @@ from deerflow_nb.method.names import analyse
 from deerflow_nb.method.script import script_of
 
 NAME = "df"
+_USED = re.compile(rf"\b{NAME}\b")
 _CHECKED = re.compile(rf"Read it with this checked call:\n({NAME} = .*)\n")
 
 
@@ -19,7 +20,11 @@ def lone_table(run: RunContext) -> re.Match[str] | None:
     tables = [file for file in run.state.user_files.values() if kind_of(file.name) == "table"]
     if len(tables) != 1 or NAME in run.inputs.values:
         return None
-    if any(NAME in cell.names.binds for cell in script_of([*run.history, run.state])):
+    states = [*run.history, run.state]
+    if any(NAME in cell.names.binds for cell in script_of(states)):
+        return None
+    # Code can bind a name in ways that reading it does not show, as under %%time.
+    if any(_USED.search(step.code) for state in states for step in state.steps.values() if step.succeeded):
         return None
     return _CHECKED.match(tables[0].profile)
 

@@ -21,6 +21,7 @@ def new(surface: Surface, options: Any) -> None:
 
 
 def threads_arguments(parser: Parser) -> None:
+    parser.intermixed = True
     actions = ["list", "search", "rename", "archive", "restore", "delete"]
     parser.add_argument("action", nargs="?", choices=actions, default="list")
     parser.add_argument("words", nargs="*", help="search WORD ...; rename THREAD TITLE; otherwise THREAD ...")

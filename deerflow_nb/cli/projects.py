@@ -17,6 +17,7 @@ _NEEDS = {"new": "NAME", "use": "NAME", "rename": "NAME", "delete": "NAME", "add
 
 
 def projects_arguments(parser: Parser) -> None:
+    parser.intermixed = True
     parser.add_argument(
         "action", nargs="?", choices=["list", "show", "instruct", "leave", *_NEEDS], default="list"
     )

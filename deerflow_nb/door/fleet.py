@@ -80,8 +80,9 @@ class Fleet:
             try:
                 while not future.done() or bar.n < len(results) * shown:
                     concurrent.futures.wait([future], REDRAW_SECONDS)
-                    bar.set_postfix_str(self._tally(), refresh=False)
-                    bar.update(len(results) - bar.n)
+                    if shown and len(results) > bar.n:
+                        bar.set_postfix_str(self._tally(), refresh=False)
+                        bar.update(len(results) - bar.n)
                 future.result()
             except KeyboardInterrupt:
                 future.cancel()

@@ -130,6 +130,10 @@ def material(client: "DeerFlowClient", runs: Sequence[Run]) -> "Material":
 
     if unfinished := [run for run in runs if not run.state.end]:
         raise UsageError(f"Run {unfinished[0].id} is still going. Call run.wait() first.")
+    if any(run.state.start.nodes for run in runs):
+        raise UsageError(
+            "A workflow's steps are your own code, which no report could run again. Share that code."
+        )
     last, store = runs[-1], client.store
     for file in (file for run in runs for file in run._attachments):  # its stored copy may be gone
         with suppress(OSError):

@@ -33,6 +33,7 @@ def test_a_form_is_found_and_checked(question, kept, broken):
     [
         "The dates have this format: day[0:2]/month. Parse them.",
         "Why does\ndf[x] fail?",
+        "The output is in this format: readings[id]. Explain it.",
         "Answer in this format: a table",
     ],
 )
@@ -52,14 +53,26 @@ def test_a_small_model_is_led_to_compute_and_its_answer_is_filled_in(client, mod
     assert report.verified and any("read_csv" in cell.source for cell in nbformat.read(report.path, 4).cells)
 
 
-@pytest.mark.parametrize(
-    ("filled", "answer", "supported"),
-    [("mean=7.7", "mean=7.7", False), ("Sorry", "It is 2.1.", True), (Error(400, "no"), "It is 2.1.", True)],
-)
-def test_a_filled_form_is_checked_like_any_answer(client, model, filled, answer, supported):
-    model.script(python("print(17 / 8)"), "It is 2.1.", filled)
-    run = client.run(QUESTION)
-    assert (run.status, run.answer, run.claims[0].supported) == ("completed", answer, supported)
+@pytest.mark.parametrize("second", ["mean=2.1", "There is no such mean."])
+def test_a_model_with_tools_is_asked_once_and_has_the_last_word(client, model, second):
+    model.script(python("print(17 / 8)"), "It is 2.1.", second)
+    assert client.run(QUESTION).answer == second and "mean=" in last(model.requests[2])
+
+
+def test_a_small_model_is_told_how_to_mend_its_code_and_a_failed_fill_keeps_its_draft(
+    client, model, configure, table
+):
+    configure(models=[{"name": "scripted", "supports_tools": False}])
+    blocks = [f"```python\nprint(df['{column}'].mean())\n```" for column in "Xx"]
+    model.script(*blocks, "Sorry", "It is 2.1.", Error(400, "no"))
+    assert client.run(QUESTION, files=table).answer == "It is 2.1."
+    assert "Write 'x' in place of 'X'" in last(model.requests[1])
+
+
+def test_a_table_that_a_magic_changed_is_not_loaded_again(client, model, table):
+    model.script(python("%%time\ndf = [1]"), python("print(len(df))"), "Done.")
+    client.run("Look", files=table)
+    assert last(model.requests[2]) == "1"
 
 
 def test_a_kept_form_costs_no_request_and_an_earlier_df_is_never_replaced(client, model, table):
