@@ -17,7 +17,7 @@ NOTEBOOK = "study/weather.ipynb"
 SETUP = "%load_ext deerflow_nb\nfrom vega_datasets import local_data\nseattle = local_data.seattle_weather()"
 HOSTILE = '<img src=x onerror="window.broken=1"><script>window.broken=1</script>'
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=120_000)  # an export starts two sandboxes
 
 
 def install_wheel(scratch):
@@ -86,7 +86,8 @@ class Sidebar:
         self.restored()
 
     def restored(self):
-        self.page.wait_for_function("window.jupyterapp?.restored.then(() => true)")
+        self.page.wait_for_function("!!window.jupyterapp")
+        self.page.evaluate("jupyterapp.restored")
         self.page.wait_for_selector("#jupyterlab-splash", state="detached")
 
     def reload(self):

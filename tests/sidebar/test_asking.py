@@ -176,11 +176,10 @@ def test_it_works_in_notebook_7(sidebar, model):
     sidebar.lab.command("docmanager:save-all")
     sidebar.page.goto(f"{sidebar.lab.url}notebooks/{NOTEBOOK}")
     sidebar.lab.ready()
+    sidebar.restored()
     sidebar.page.get_by_role("menuitem", name="View").click()
-    sidebar.page.get_by_role("menuitem", name="Left Sidebar").click()
-    sidebar.page.get_by_role("menuitem", name="Show DeerFlow").or_(
-        sidebar.page.get_by_text("Show DeerFlow")
-    ).first.click()
+    for item in ("Left Sidebar", "Show DeerFlow"):
+        sidebar.page.locator(".lm-Menu-item", has_text=item).click()
     expect(sidebar.panel).to_be_visible()
     sidebar.ask("Greet me in Notebook 7")
     expect(sidebar.page.locator(".df-card", has_text="Hello from Notebook.")).to_be_visible()

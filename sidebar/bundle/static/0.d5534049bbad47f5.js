@@ -104,6 +104,8 @@
   resize: vertical;
 }
 .dfs .jp-HTMLSelect {
+  margin: 0;
+  padding: 0;
   min-width: 0;
 }
 .dfs .jp-HTMLSelect.jp-DefaultStyle select {
