@@ -1,7 +1,7 @@
 # Needs only Python 3.11 or later, make and git. Everything is installed into .venv.
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
-INSTALL := $(BIN)/python -m uv pip install --quiet --compile-bytecode --python $(BIN)/python
+INSTALL := $(BIN)/python -m uv pip install --quiet --python $(BIN)/python
 CONTAINERS := PYTHONPATH=tests $(BIN)/python -m support.containers.run
 NODE_MODULES := sidebar/node_modules/.package-lock.json
 # An editable install leaves data files out.
@@ -9,6 +9,7 @@ LINK_SIDEBAR := mkdir -p .venv/share/jupyter/labextensions .venv/etc/jupyter/jup
 	&& ln -sfn "$(CURDIR)/sidebar/bundle" .venv/share/jupyter/labextensions/deerflow-nb \
 	&& ln -sf "$(CURDIR)/jupyter-config/deerflow_nb.json" .venv/etc/jupyter/jupyter_server_config.d/
 export PATH := $(BIN):$(PATH)
+export UV_COMPILE_BYTECODE ?= 1
 
 .PHONY: demo lab test test-cluster lint sidebar benchmark
 
