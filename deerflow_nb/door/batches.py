@@ -111,7 +111,9 @@ class Batch:
         if wrong := row.keys() - (Question.__dataclass_fields__.keys() - set(_OF_ONE_RUN)):
             raise UsageError(f"A row of a batch has no option `{min(wrong, key=str)}`.")
         row = {name: value for name, value in row.items() if not _is_gap(value)}
-        inputs = [{} if _is_gap(given.get("inputs")) else given["inputs"] for given in (self._shared, row)]
+        inputs: list[Any] = [
+            {} if _is_gap(given.get("inputs")) else given["inputs"] for given in (self._shared, row)
+        ]
         if not all(isinstance(given, Mapping) for given in inputs):
             raise UsageError('inputs must map names to values, as in inputs={"sales": frame}.')
         return {"prompt": "", **self._shared, **row, "inputs": {**inputs[0], **inputs[1]}}

@@ -68,7 +68,7 @@ def evaluate(
         attempts = _by_workflow(client, target, listed, fleet, output, options)
 
     async def scored(position: int) -> _Attempt:
-        attempt = await make(position)
+        attempt: _Attempt = await make(position)
         if attempt.run.status != "completed":
             not_begun = attempt.run.status == "limit" and not attempt.run.thread_id  # which shows nothing
             attempt.score = Score(math.nan if not_begun else 0, attempt.run.error)
