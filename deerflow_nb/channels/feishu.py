@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 import aiohttp
 
-from deerflow_nb.channels.files import TIMEOUT, fetch, retry_after
+from deerflow_nb.channels.files import TIMEOUT, fetch
 from deerflow_nb.channels.platform import (
     MB,
     Attached,
@@ -27,6 +27,8 @@ from deerflow_nb.channels.platform import (
 )
 from deerflow_nb.channels.spans import JOINER, Span, unlinked
 from deerflow_nb.config.channels import FeishuConfig
+from deerflow_nb.config.secrets import HIDDEN
+from deerflow_nb.network import proxy_for, retry_after
 
 MAX_IMAGE_BYTES = 10 * MB
 _RATE_LIMITED, _STALE_TOKEN = (99991400, 230020), (99991661, 99991663)
@@ -41,7 +43,8 @@ class Feishu(Platform):
 
     def __init__(self, config: FeishuConfig) -> None:
         self._config, self._api = config, f"{config.domain.rstrip('/')}/open-apis"
-        self._session = aiohttp.ClientSession(timeout=TIMEOUT, trust_env=True)
+        self._proxy = proxy_for(self._api)
+        self._session = aiohttp.ClientSession(timeout=TIMEOUT)
         self._id, self._token, self._expires = "", "", 0.0
 
     async def close(self) -> None:
@@ -54,9 +57,9 @@ class Feishu(Platform):
     async def _request(self, method: str, path: str, **options: Any) -> dict[str, Any]:
         try:
             async with self._session.request(
-                method, self._api + path, allow_redirects=False, **options
+                method, self._api + path, allow_redirects=False, proxy=self._proxy, **options
             ) as got:
-                status, wait, content = got.status, retry_after(got.headers), await got.read()
+                status, wait, content = got.status, retry_after(got.headers, None), await got.read()
         except (aiohttp.ClientError, TimeoutError) as error:
             raise UnreachableError(f"Feishu cannot be reached ({type(error).__name__}).") from None
         body: dict[str, Any] = {}
@@ -75,7 +78,7 @@ class Feishu(Platform):
 
     def _hidden(self, text: str) -> str:
         for secret in filter(None, (self._config.app_secret, self._token)):
-            text = text.replace(secret, "[hidden key]")
+            text = text.replace(secret, HIDDEN)
         return text
 
     async def _authorised(self) -> dict[str, str]:

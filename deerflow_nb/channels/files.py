@@ -22,6 +22,7 @@ from deerflow_nb.channels.platform import (
 )
 from deerflow_nb.client import DeerFlowClient
 from deerflow_nb.errors import UsageError
+from deerflow_nb.network import proxy_for, retry_after
 from deerflow_nb.store.home import Store
 
 MAX_FILES = 10  # in one message
@@ -38,12 +39,6 @@ def safe_name(name: str) -> str:
     return f"{short or 'file'}{ending}"
 
 
-def retry_after(headers: Mapping[str, str]) -> float:
-    """Feishu has a header of its own."""
-    given = headers.get("Retry-After") or headers.get("x-ogw-ratelimit-reset") or ""
-    return float(given) if re.fullmatch(r"\d+(\.\d+)?", given) else 2
-
-
 def _too_large(name: str, max_bytes: int) -> UsageError:
     return UsageError(f"{name} is over the limit of {max_bytes / MB:g} MB. Send a smaller file, or zip it.")
 
@@ -51,13 +46,14 @@ def _too_large(name: str, max_bytes: int) -> UsageError:
 async def fetch(platform: str, url: str, headers: Mapping[str, str], target: Path, max_bytes: int) -> None:
     """The request carries a token, so it follows no redirect, and no error quotes it."""
     failed = f"{platform} did not hand over {target.name}"
+    proxy = await asyncio.to_thread(proxy_for, url)
     try:
         async with (
-            aiohttp.ClientSession(timeout=TIMEOUT, trust_env=True) as session,
-            session.get(url, headers=headers, allow_redirects=False) as response,
+            aiohttp.ClientSession(timeout=TIMEOUT) as session,
+            session.get(url, headers=headers, allow_redirects=False, proxy=proxy) as response,
         ):
             if response.status == 429:
-                raise RateLimitedError(platform, retry_after(response.headers))
+                raise RateLimitedError(platform, retry_after(response.headers, None))
             if response.status >= 500:
                 raise UnreachableError(f"{failed} (HTTP {response.status}). Send it again later.")
             if response.status != 200:

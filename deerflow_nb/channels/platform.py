@@ -13,6 +13,7 @@ from deerflow_nb.errors import DeerFlowError
 log = logging.getLogger("deerflow_nb.channels")
 
 MB = 1_000_000
+USUAL_WAIT_SECONDS = 2.0  # after a rate limit that names no time
 
 
 class ChannelError(DeerFlowError):
@@ -24,9 +25,9 @@ class UnreachableError(ChannelError):
 
 
 class RateLimitedError(UnreachableError):
-    def __init__(self, platform: str, seconds: float) -> None:
-        super().__init__(f"{platform} is limiting this bot's requests. Try again in {seconds:g} s.")
-        self.seconds = seconds
+    def __init__(self, platform: str, seconds: float | None) -> None:
+        self.seconds = USUAL_WAIT_SECONDS if seconds is None else seconds
+        super().__init__(f"{platform} is limiting this bot's requests. Try again in {self.seconds:g} s.")
 
 
 class Place(NamedTuple):

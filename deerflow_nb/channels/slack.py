@@ -19,7 +19,7 @@ from slack_sdk.socket_mode.request import SocketModeRequest
 from slack_sdk.web.async_client import AsyncWebClient
 from yarl import URL
 
-from deerflow_nb.channels.files import fetch, retry_after
+from deerflow_nb.channels.files import fetch
 from deerflow_nb.channels.platform import (
     MB,
     Attached,
@@ -33,6 +33,7 @@ from deerflow_nb.channels.platform import (
 )
 from deerflow_nb.channels.spans import JOINER, Span, unlinked
 from deerflow_nb.config.channels import SlackConfig
+from deerflow_nb.network import proxy_for, retry_after
 
 DOWN_SECONDS = 60  # the SDK reconnects by itself, but can stay on an address that has expired
 NOTIFICATION_CHARS = 300
@@ -51,7 +52,7 @@ def _explained() -> Iterator[None]:
         status, body = getattr(response, "status_code", 502), getattr(response, "data", None)
         code = body.get("error") if isinstance(body, dict) else None
         if status == 429 or code == "ratelimited":
-            raise RateLimitedError("Slack", retry_after(response.headers)) from None
+            raise RateLimitedError("Slack", retry_after(response.headers, None)) from None
         if status >= 500 or code in _PASSING_FAULTS:
             raise UnreachableError(f"Slack has a fault ({code or status}).") from None
         raise ChannelError(
@@ -68,6 +69,7 @@ class Slack(Platform):
     def __init__(self, config: SlackConfig) -> None:
         self._config, self._user = config, ""
         self._web = AsyncWebClient(config.bot_token, config.base_url, 120, logger=_sdk_log, retry_handlers=[])
+        self._web.proxy = proxy_for(config.base_url)  # the SDK's own choice ignores NO_PROXY
 
     def measure(self, text: str) -> int:
         return len(text.encode())  # which is within the limit however Slack counts characters
@@ -88,6 +90,7 @@ class Slack(Platform):
         try:
             with _explained():
                 socket.wss_uri = await socket.issue_new_wss_url()
+                socket.proxy = await asyncio.to_thread(proxy_for, socket.wss_uri)
                 await asyncio.wait_for(socket.connect(), DOWN_SECONDS)  # type: ignore[no-untyped-call]
             seen = time.monotonic()
             while time.monotonic() - seen < DOWN_SECONDS:

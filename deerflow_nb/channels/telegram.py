@@ -29,6 +29,7 @@ from deerflow_nb.channels.platform import (
 from deerflow_nb.channels.spans import Span
 from deerflow_nb.config.channels import TelegramConfig
 from deerflow_nb.errors import ConfigError
+from deerflow_nb.network import proxy_for
 
 POLL_SECONDS = 25
 ALBUM_SECONDS = 1.0  # files that are sent together arrive one by one
@@ -64,6 +65,7 @@ class Telegram(Platform):
             raise ConfigError("channels.telegram.bot_token is not a bot's token. Copy it from @BotFather.")
         self._token, self._base = config.bot_token, config.base_url.rstrip("/")
         api.API_URL = self._base + "/bot{0}/{1}"  # the SDK's own way to choose a server
+        api.proxy = proxy_for(self._base)  # it reads no proxy variable
         self._bot, self._id, self._username = AsyncTeleBot(config.bot_token), 0, ""
         _open[asyncio.get_running_loop()] += 1
 

@@ -1,14 +1,12 @@
 """Sorting a provider's errors by remedy, in words that a user can act on."""
 
-import email.utils
-import time
-from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
 from deerflow_nb.config.settings import ModelConfig
 from deerflow_nb.models.protocol import Fault
 from deerflow_nb.models.quirks import OUT_OF_CREDIT, OVERFLOW
+from deerflow_nb.network import retry_after
 
 _MAX_DETAIL = 240
 
@@ -17,6 +15,7 @@ def classify(error: Exception, model: ModelConfig) -> Fault:
     host = urlsplit(model.base_url).netloc.rpartition("@")[2] if model.base_url else "the provider"
     status, detail = getattr(error, "status_code", None), _detail(error)
     text = words_of(error)
+    wait = retry_after(getattr(getattr(error, "response", None), "headers", {}), None)
     said = f"{host} answered HTTP {status}: {detail}"
     if isinstance(error, TimeoutError):
         silence = f"{model.stream_chunk_timeout:g} s"
@@ -33,7 +32,7 @@ def classify(error: Exception, model: ModelConfig) -> Fault:
     if status == 402 or OUT_OF_CREDIT.search(text):
         return Fault(f"The account at {host} is out of credit. Top it up, or choose another model.", "none")
     if status == 429:
-        return Fault(f"{said} Wait a little, or set requests_per_minute.", "slow down", _retry_after(error))
+        return Fault(f"{said} Wait a little, or set requests_per_minute.", "slow down", wait)
     if status == 413 or OVERFLOW.search(text):
         return Fault(f"The request is too long for `{model.name}`: {detail}", "compact")
     if status == 404 or "model_not_found" in text:
@@ -45,7 +44,7 @@ def classify(error: Exception, model: ModelConfig) -> Fault:
         )
         return Fault(said + no_tools, "none")
     if status:
-        return Fault(f"{said} Try again later.", "retry", _retry_after(error))
+        return Fault(f"{said} Try again later.", "retry", wait)
     causes = _causes(error)
     if "CERTIFICATE_VERIFY_FAILED" in str(causes):
         return Fault(
@@ -74,14 +73,3 @@ def _detail(error: Exception) -> str:
 
 def _causes(error: BaseException | None) -> list[BaseException]:
     return [error, *_causes(error.__cause__)] if error else []
-
-
-def _retry_after(error: Exception) -> float | None:
-    headers = getattr(getattr(error, "response", None), "headers", {})
-    with suppress(KeyError, ValueError):
-        return max(0.0, float(headers["retry-after-ms"]) / 1000)
-    with suppress(KeyError, ValueError):
-        return max(0.0, float(headers["retry-after"]))
-    with suppress(KeyError, ValueError):
-        return max(0.0, email.utils.parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
-    return None

@@ -77,21 +77,21 @@ def extract(html: bytes | str, url: str = "", content_type: str = "") -> Page:
     tree = HTMLTree.parse(html)
     body: Any = tree.body
     if body is None:  # a frameset
-        return Page(_line(tree.title or ""), "", (), ())
+        return Page(one_line(tree.title or ""), "", (), ())
     links = _links(tree, url)
     _keep_content(body)
     tables = _flatten_tables(tree, body)
     heading = body.query_selector("h1")
     text = extract_plain_text(tree, list_bullets=False, alt_texts=False)
     text = re.sub(r"\f|\xa0(?![0-9]{3})", " ", text)  # a form feed would start a page; 1 000 stays one number
-    return Page(_line(tree.title or (heading.text if heading else ""))[:300], text.strip(), links, tables)
+    return Page(one_line(tree.title or (heading.text if heading else ""))[:300], text.strip(), links, tables)
 
 
 def _all(node: Any, selector: str) -> list[Any]:
     return list(node.query_selector_all(selector).values())  # iterating the live list is quadratic
 
 
-def _line(text: str) -> str:
+def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
@@ -115,7 +115,7 @@ def _keep_content(body: Any) -> None:
     for node in _all(body, _NOT_CONTENT):
         node.remove()
     mains = _all(body, "main, [role=main]")
-    if len(mains) == 1 and len(_line(mains[0].text)) * 4 > len(_line(body.text)):
+    if len(mains) == 1 and len(one_line(mains[0].text)) * 4 > len(one_line(body.text)):
         body.replace_children(mains[0])
     for raised in _all(body, "sup"):
         # Or 10² would read as 102.
@@ -138,11 +138,11 @@ def _flatten_tables(tree: "HTMLTree", body: Any) -> tuple[Table, ...]:
             break
         if len(grid) < 2 or len(grid[0]) < 2:
             continue
-        caption = _line(node.text) if (node := table.query_selector("caption")) else ""
+        caption = one_line(node.text) if (node := table.query_selector("caption")) else ""
         tables.append(Table(caption, _as_csv(grid, rows)))
         lines: Any = tree.create_element("pre")
         lines.text = "\n".join(
-            [caption, *("\t".join(_line(cell.text) for cell in row) for row in rows)]
+            [caption, *("\t".join(one_line(cell.text) for cell in row) for row in rows)]
         ).strip()
         table.replace_with(lines)
     return tuple(tables)
@@ -156,7 +156,7 @@ def _grid(rows: list[list[Any]], room: int) -> list[list[str]]:
         line = {column: text for column, (text, end) in hanging.items() if end > at}
         column = 0
         for cell in row:
-            text, height = _NOTE.sub("", _line(cell.text)).strip(), _span(cell, "rowspan")
+            text, height = _NOTE.sub("", one_line(cell.text)).strip(), _span(cell, "rowspan")
             for _ in range(_span(cell, "colspan") if column <= room else 0):
                 while column in line:
                     column += 1

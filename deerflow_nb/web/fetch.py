@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from deerflow_nb.config.web import WebConfig
+from deerflow_nb.network import retry_after
 from deerflow_nb.web.errors import WebError
 from deerflow_nb.web.kinds import Kind, identify
-from deerflow_nb.web.pacing import RETRIES, retry_after
 
 if TYPE_CHECKING:
     from yarl import URL
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from deerflow_nb.web.transport import Reply
 
 MAX_REDIRECTS = 10
+RETRIES = 2
 AT_ONCE = 32
 CACHE_BYTES = 64_000_000
 LONGEST_PAUSE = 600
@@ -130,7 +131,7 @@ class _Fetcher:
                     "Use another source, or raise web.timeout_seconds."
                 ) from None
             if reply.status in (429, 503):
-                pause = min(retry_after(reply.headers), LONGEST_PAUSE)
+                pause = min(retry_after(reply.headers, 1.0), LONGEST_PAUSE)
                 host.not_before = max(host.not_before, time.monotonic() + pause)
             return reply, time.monotonic() - started
 

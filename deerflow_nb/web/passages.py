@@ -14,7 +14,7 @@ MAX_TERMS = 64
 _FOOTER_CHARS = 130
 
 _HAN = r"\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_HAN}]+|[^\W_{_HAN}]+")
+_WORD = rf"[{_HAN}]+|[^\W_{_HAN}]+"  # compiled when first used, since such ranges take milliseconds
 _STOP_WORDS = re.compile(
     "an?|about|also|and|are|as|at|be|been|but|by|can|did|do|does|for|from|ha[ds]|have|how|if|in|into|is|its?"
     "|many|much|of|on|or|so|than|that|the|their|there|these|they|this|to|was|we|were|what|when|where|which"
@@ -34,7 +34,7 @@ class Passage(NamedTuple):
 def terms(text: str) -> list[str]:
     """Stems of the words that carry meaning. Chinese has no spaces, so it gives pairs of characters."""
     found = []
-    for word in _WORD.findall(text.lower()):
+    for word in re.findall(_WORD, text.lower()):
         if re.match(f"[{_HAN}]", word):
             pairs = (word[at : at + 2] for at in range(max(1, len(word) - 1)))
             found += [pair for pair in pairs if not _STOP_WORDS.fullmatch(pair)]
@@ -93,17 +93,27 @@ def _rank(found: list[Passage], question: str) -> tuple[list[Passage], int]:
     wanted = sorted(terms(question)[:MAX_TERMS], key=len, reverse=True)
     if not wanted or not found:
         return found, 0
-    words = "|".join(
-        term if len(term) > 2 and not term.isdigit() else rf"{term}(?![a-z0-9])" for term in wanted
-    )
-    pairs = "|".join(term for term in wanted if re.match(f"[{_HAN}]", term)) or "(?!)"
-    pattern = re.compile(rf"(?=({pairs}))|(?<![a-z0-9])({words})")  # pairs overlap
-    counts = [Counter(map("".join, pattern.findall(passage.text.lower()))) for passage in found]
-    spread = Counter(term for count in counts for term in count)
+    pairs = "|".join(term for term in wanted if re.match(f"[{_HAN}]", term))
+    overlapping = f"(?=({pairs}))|" if pairs else ""
+    pattern = re.compile(f"{overlapping}({'|'.join(map(_at_a_word, wanted))})")
+    counts = {
+        order: Counter(map("".join, pattern.findall(text)))
+        for order, text in enumerate(passage.text.lower() for passage in found)
+        if any(map(text.__contains__, wanted))  # far quicker than the pattern
+    }
+    spread = Counter(term for count in counts.values() for term in count)
     weight = {term: math.log(1 + (len(found) - n + 0.5) / (n + 0.5)) for term, n in spread.items()}
     # Passages are of much the same length, so there is no term for it.
-    scores = [sum(weight[term] * n / (n + 1.2) for term, n in count.items()) for count in counts]
+    scores = [0.0] * len(found)
+    for order, count in counts.items():
+        scores[order] = sum(weight[term] * n / (n + 1.2) for term, n in count.items())
     return sorted(found, key=lambda passage: -scores[passage.order]), sum(map(bool, scores))
+
+
+def _at_a_word(term: str) -> str:
+    """It looks behind only after the first letter, which lets `re` skip ahead to that letter."""
+    whole = len(term) <= 2 or term.isdigit()
+    return f"{term[0]}(?<![a-z0-9].){term[1:]}" + "(?![a-z0-9])" * whole
 
 
 def _parts(ranked: list[Passage], max_chars: int) -> list[list[Passage]]:

@@ -10,12 +10,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from deerflow_nb.config.secrets import HIDDEN
 from deerflow_nb.config.trust import variable_in
 from deerflow_nb.config.web import WebConfig
 from deerflow_nb.errors import ConfigError
+from deerflow_nb.network import retry_after
 from deerflow_nb.web.allowed import canonical
 from deerflow_nb.web.errors import WebError
-from deerflow_nb.web.pacing import RETRIES, retry_after
+from deerflow_nb.web.extract import one_line
+from deerflow_nb.web.fetch import RETRIES
 from deerflow_nb.web.providers import CHECK_KEY, MAX_QUERY_CHARS, PROVIDERS, Path, Provider
 
 if TYPE_CHECKING:
@@ -118,7 +121,7 @@ def _read(provider: Provider, reply: "Reply", key: str) -> list[Hit]:
         content = None
     if reply.status != 200:
         detail = " ".join(each for each in _at(content, provider.detail) if isinstance(each, str))
-        detail = _line(detail.replace(key, "[hidden key]") if key else detail)[:200].rstrip(".")
+        detail = one_line(detail.replace(key, HIDDEN) if key else detail)[:200].rstrip(".")
         usual = {401: CHECK_KEY, 403: CHECK_KEY, 429: "Its rate limit is reached. Try again later."}
         otherwise = "Try again later." if reply.status >= 500 else "Check the query and web.search_url."
         advice = {**usual, **provider.advice}.get(reply.status, otherwise)
@@ -149,8 +152,4 @@ def _hits(rows: Iterable[Any], url: str, snippet: str, marked_up: bool = False) 
             texts = [str(row.get(name) or "") for name in ("title", snippet)]
             if marked_up:
                 texts = [html.unescape(re.sub(r"</?strong>", "", text)) for text in texts]
-            yield Hit(row[url].strip(), *(_line(text)[:SNIPPET_CHARS] for text in texts))
-
-
-def _line(text: str) -> str:
-    return " ".join(text.split())
+            yield Hit(row[url].strip(), *(one_line(text)[:SNIPPET_CHARS] for text in texts))

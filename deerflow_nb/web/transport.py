@@ -5,7 +5,6 @@ import functools
 import os
 import socket
 import ssl
-import urllib.request
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -16,6 +15,8 @@ import certifi
 from aiohttp.abc import AbstractResolver, ResolveResult
 from yarl import URL
 
+from deerflow_nb.errors import ConfigError
+from deerflow_nb.network import proxy_for
 from deerflow_nb.web import addresses
 from deerflow_nb.web.errors import WebError
 
@@ -122,14 +123,10 @@ async def _read(response: aiohttp.ClientResponse, max_bytes: int) -> bytes:
 
 
 def _proxy_for(url: URL) -> str | None:
-    # aiohttp's trust_env would also send passwords from ~/.netrc.
-    proxies = urllib.request.getproxies()
-    proxy = proxies.get(url.scheme) or proxies.get("all")
-    if not proxy or urllib.request.proxy_bypass(f"{url.raw_host}:{url.port}"):
-        return None
-    if proxy.lower().startswith("socks"):
-        raise WebError("SOCKS proxies are not supported. Set HTTPS_PROXY and HTTP_PROXY to an http:// one.")
-    return proxy if "://" in proxy else f"http://{proxy}"
+    try:
+        return proxy_for(str(url))
+    except ConfigError as error:
+        raise WebError(str(error)) from None
 
 
 @functools.cache

@@ -15,10 +15,10 @@ from support.sites import Response, redirect
 
 from deerflow_nb.background import wait_for
 from deerflow_nb.config.web import WebConfig
+from deerflow_nb.network import retry_after
 from deerflow_nb.web import addresses
 from deerflow_nb.web.errors import WebError
 from deerflow_nb.web.fetch import fetch
-from deerflow_nb.web.pacing import retry_after
 
 LOOPBACK = ("127.0.0.0/8",)
 
@@ -96,8 +96,11 @@ def test_waits_as_asked_and_leaves_a_busy_host_alone(serve):
         with pytest.raises(WebError, match="left alone"):
             get(busy.url(path))
     assert len(busy.requests) == 1
-    assert 60 < retry_after({"Retry-After": formatdate(time.time() + 120, usegmt=True)}) <= 120
-    assert retry_after({"Retry-After": "soon"}) == 1
+    assert 60 < retry_after({"Retry-After": formatdate(time.time() + 120, usegmt=True)}, 1) <= 120
+    assert retry_after({"Retry-After": "soon"}, 1) == 1
+    assert retry_after({"X-RateLimit-Reset": "2, 1419704"}, 1) == 2
+    assert retry_after({"X-RateLimit-Reset": "1799071200"}, 1) == 1
+    assert retry_after({"retry-after": "9", "retry-after-ms": "500"}, 1) == 0.5
 
 
 def test_time_size_and_redirects_are_bounded(serve):

@@ -16,7 +16,6 @@ class LocalModel:
     context_window: int
     quantisation: str | None = None  # None decides by the size of the weights: see weights.py
     cache_gb: float = 4.0  # how far memory may grow past the loaded model before the engine restarts
-    supports_tools: bool = False  # the server speaks plain text, so models act through fenced code
     fallback: "LocalModel | None" = None  # the next on the list, for when this one cannot be downloaded
 
     @property
