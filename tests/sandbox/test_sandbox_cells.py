@@ -152,6 +152,11 @@ def test_a_wrong_column_gets_near_matches(box, mistake):
     assert len(message) < 400
 
 
+def test_a_styled_table_has_its_text(box):
+    (shown,) = box.displays("import pandas as pd\npd.DataFrame({'a': [0.461]}).style.format('{:.0%}')")
+    assert "46%" in shown.data["text/plain"] and "46%" in shown.data["text/html"]
+
+
 def test_an_unlike_column_gets_the_list(box):
     failure = box.python("import pandas as pd\npd.DataFrame({'a': [1], 'b': [2]})['zzz']").failure
     assert failure.message.endswith("Columns: 'a', 'b'")

@@ -29,6 +29,9 @@ def chart(value: Any) -> Message | None:
 
 
 def table_extras(value: Any) -> Message:
+    if is_a(value, "pandas.io.formats.style", "Styler"):  # its own text is only an address
+        with contextlib.suppress(Exception):
+            return {"text/plain": value.to_string(delimiter="  ", max_rows=60, max_columns=30).rstrip()}
     if not any(is_a(value, library, "DataFrame", "Series") for library in ("pandas", "polars")):
         return {}
     extras = {}
