@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import groupby, islice
 
 from deerflow_nb import events as ev
+from deerflow_nb.agent import figures
 from deerflow_nb.agent.context import AgentContext, RunEnded, prompt
 from deerflow_nb.agent.preloading import with_table_loaded
 from deerflow_nb.agent.sizes import clip
@@ -20,7 +21,7 @@ from deerflow_nb.sandbox.frames import MAX_TEXT_CHARACTERS
 MAX_RESULT_BYTES = 12_000
 _ONLY_NAN = re.compile(r"[^\d\n]{0,80}\bnan\b[^\d\n]{0,10}")
 _NEAR_MISS = re.compile(r"KeyError: ('.+')\nDid you mean ('.+?')")
-_BRING_SOURCES = ("web_fetch", "search_sources", "task")
+_BRING_SOURCES = ("web_fetch", "search_sources", "read_file", "task")
 _PAGED = ("read_file", "web_fetch", "search_sources", "skill")  # they size their own results
 REPEAT_WINDOW, REPEATS_TO_WARN, REPEATS_TO_STOP = 40, 2, 5
 
@@ -104,6 +105,8 @@ async def _outcome(job: Job) -> Outcome:
             raise Refused(prompt("plan"))
         if call.name not in ("find_tools", "use_tool"):  # which checks the tool that it is given
             require_allowed(agent, call.name)
+        if figures.FOLDER in agent.run.state.steps[call.id].code:
+            await figures.attach(agent.run)
         return await agent.tools[call.name](job)
     except RunEnded:
         raise

@@ -8,6 +8,7 @@ from itertools import islice
 from deerflow_nb import events as ev
 from deerflow_nb.agent import preloading, reading, sources, standing
 from deerflow_nb.agent.context import RunContext, prompt
+from deerflow_nb.agent.reading import ALL_PROFILES_CHARS, PROFILE_CHARS
 from deerflow_nb.agent.sizes import clip
 from deerflow_nb.agent.tools import skills
 from deerflow_nb.conversation import conversation
@@ -16,7 +17,6 @@ from deerflow_nb.method.inputs import mentioned
 from deerflow_nb.skills.finding import picked_skill
 
 MAX_LISTED = 40
-PROFILE_CHARS, ALL_PROFILES_CHARS = 3000, 12_000
 MAX_IMAGES, MAX_IMAGE_BYTES = 8, 10_000_000
 
 

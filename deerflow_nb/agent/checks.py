@@ -148,12 +148,14 @@ async def _review(agent: AgentContext) -> Objection | None:
 
 
 async def _claims(agent: AgentContext) -> Objection | None:
+    from deerflow_nb.citations.checking import first_causes
+
     if agent.state.times_told("untraced"):
         return None
     run = agent.run
     await note_shapes(agent, answer_of(agent.state))
     claims = await asyncio.to_thread(claims_in, run, answer_of(agent.state))
-    failed = [claim for claim in claims if not claim.supported]
+    failed = first_causes(answer_of(agent.state), claims)
     numbers = ", ".join(dict.fromkeys(claim.text for claim in failed if claim.kind == "number"))
     links = "\n".join(f"- {claim.text[:200]}: {claim.reason}" for claim in failed if claim.kind == "citation")
     parts = [prompt("untraced", numbers=clip(numbers, 600))] * bool(numbers)

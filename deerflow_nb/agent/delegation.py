@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Literal
 
 from deerflow_nb import events as ev
-from deerflow_nb.agent import briefing, harvest
+from deerflow_nb.agent import briefing, figures, harvest
 from deerflow_nb.agent.context import AgentContext, RunContext, RunEnded, prompt
 from deerflow_nb.agent.foreign import run_graph
 from deerflow_nb.agent.graph import work
@@ -140,8 +140,10 @@ async def _share(agent: AgentContext, answer: str, request: str) -> list[str]:
     run, lead = agent.run, agent.run.lead.interpreter
     if agent.state.kind == "critic" or not agent.interpreter.used:
         return []
-    figures = any(step.agent == agent.id and shown.is_figure for step, shown in run.state.shown)
-    lines = ["Its figures are shown to the user already."] * figures
+    drew = any(step.agent == agent.id and shown.is_figure for step, shown in run.state.shown)
+    lines = ["Its figures are shown to the user already."] * drew
+    if paths := figures.paths_of(run, agent.id):
+        lines[0] += f" For slides or a page, code can read them: {', '.join(paths)}"
     asked = [
         name for name in (*harvest.backticked(request), *run.options.outputs) if name not in run.inputs.values
     ]

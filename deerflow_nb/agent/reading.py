@@ -1,6 +1,7 @@
 """Taking in a file: a checked way to read a table, or a document's text. Parsing happens in the sandbox."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,6 +17,7 @@ from deerflow_nb.web.passages import passages
 
 MAX_TABLES_DESCRIBED, MAX_DOCUMENTS = 12, 200
 PROFILE_CHARS, ALL_PROFILES_CHARS = 3000, 12_000
+_NEXT_PART = re.compile(r"\([^()\n]*Part 1 of \d+\.[^()\n]*\)\Z")
 
 
 class Document(msgspec.Struct):
@@ -46,12 +48,17 @@ async def describe_attachments(run: RunContext) -> None:
     documents = [file for file in files if kind_of(file.name) == "document"]
     if len(documents) > MAX_DOCUMENTS:
         run.warn(f"Only the first {MAX_DOCUMENTS} of {len(documents):,} documents can be searched and cited.")
-    room = min(PROFILE_CHARS, ALL_PROFILES_CHARS // max(1, len(tables) + len(documents)))
+    share = ALL_PROFILES_CHARS // max(1, len(tables) + len(documents))
+    room, model = min(PROFILE_CHARS, share), run.lead.models[0]
+    # A model without tools is a small one, which a long description confuses.
+    for_sheets = min(share, model.context_window // 4) if model.dialect.native_tools else 0
     for file in (*tables, *documents[:MAX_DOCUMENTS]):
         path = f"uploads/{file.name}"
         try:
             about = await (
-                describe_table(run, path, room) if file in tables else _describe_document(run, path, room)
+                describe_table(run, path, room, for_sheets)
+                if file in tables
+                else _describe_document(run, path, room)
             )
         except DeerFlowError as error:
             if not run.lead.interpreter.ready:  # it is the sandbox that failed, not the file
@@ -60,11 +67,12 @@ async def describe_attachments(run: RunContext) -> None:
         run.emit(msgspec.structs.replace(file, profile=about))
 
 
-async def describe_table(run: RunContext, path: str, room: int = PROFILE_CHARS) -> str:
+async def describe_table(run: RunContext, path: str, room: int = PROFILE_CHARS, for_sheets: int = 0) -> str:
     how = {
         "values": run.settings.profile == "full",
         "question": run.state.start.prompt[:2000],
         "max_chars": room,
+        "chars_for_several": for_sheets,
     }
     memory = run.settings.sandbox.memory_mb
     return str(await _parsed(run, "tables:describe_table", path=path, memory_mb=memory, **how))
@@ -83,6 +91,8 @@ async def _describe_document(run: RunContext, path: str, room: int) -> str:
     if run.settings.profile != "full" or room < 600:
         return about
     shown = await asyncio.to_thread(passages, document.text, run.state.start.prompt, room)
+    if run.lead.models[0].dialect.native_tools:  # no call gave these, so there is none to make again
+        shown = _NEXT_PART.sub("(These are excerpts. For the rest, use search_sources or read_file.)", shown)
     return f"{about}\n{sources.as_data(path, shown)}"
 
 

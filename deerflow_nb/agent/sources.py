@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from deerflow_nb import events as ev
 from deerflow_nb.agent.context import AgentContext, RunContext, prompt
 from deerflow_nb.agent.forms import form_in
-from deerflow_nb.citations.checking import check_answer
 from deerflow_nb.conversation import conversation
 
 
@@ -41,6 +40,8 @@ async def keep(
 
 def claims_in(run: RunContext, answer: str) -> tuple[ev.Claim, ...]:
     """Slow for a long answer."""
+    from deerflow_nb.citations.checking import check_answer  # a first request need not wait for it
+
     state, read = run.state, texts(run)
     claims = check_answer(answer, state, run.history, read)
     if not (form := form_in(state.start.prompt)):

@@ -30,9 +30,24 @@ async def search(agent: AgentContext, query: str, part: int = 1) -> str:
 
     found, shown = await asyncio.to_thread(find)
     for document in shown:
-        if getattr(run.state.sources.get(document.url), "blob", None) != document.blob:
-            run.emit(ev.SourceStored(document.url, document.title, document.blob))
+        _make_citable(run, document)
     return sources.as_data("Passages", found)
+
+
+async def document_text(run: RunContext, path: str) -> str | None:
+    """Of a document on the shelf, or of an attached one that is not plain text."""
+    blob = ""
+    if path.startswith("shelf/") and (document := (await asyncio.to_thread(shelf, run)).get(path)):
+        _make_citable(run, document)
+        blob = document.blob
+    elif path.startswith("uploads/") and path.lower().endswith((".pdf", ".docx", ".pptx")):
+        blob = getattr(sources.stored(run).get(path), "blob", "")
+    return (await asyncio.to_thread(run.store.blobs.read, blob)).decode() if blob else None
+
+
+def _make_citable(run: RunContext, document: Document) -> None:
+    if getattr(run.state.sources.get(document.url), "blob", None) != document.blob:
+        run.emit(ev.SourceStored(document.url, document.title, document.blob))
 
 
 async def briefing(agent: AgentContext, said: str) -> list[str]:
@@ -49,5 +64,5 @@ async def briefing(agent: AgentContext, said: str) -> list[str]:
     if not agent.models[0].dialect.native_tools:  # it has no way to search
         return [*parts, await search(agent, run.state.start.prompt)]
     names = ", ".join([*documents][:MAX_NAMED]) + ", ..." * (len(documents) > MAX_NAMED)
-    text = f"The project's shelf has {len(documents)} documents for search_sources: {names}"
+    text = f"The project's shelf has {len(documents)} documents for search_sources and read_file: {names}"
     return parts + [text] * (text not in said)

@@ -22,13 +22,9 @@ _AMOUNT_IN_WORDS = re.compile(
     re.IGNORECASE,
 )
 
+_FELL_WITH = "its sentence says {}, which no quote there and no step gives"
 NOT_READ = "the run read no source with this URL"
 NO_QUOTE = 'it has no quote; write [text](url "words from the source"), with \\" for a quote mark'
-
-
-def check_citations(answer: str, sources: Mapping[str, str]) -> tuple[Claim, ...]:
-    """One claim for each link, in order, going by its URL and quote alone. `sources` maps URLs to texts."""
-    return _check_links(answer, find_links(answer), sources)
 
 
 def check_answer(
@@ -60,10 +56,26 @@ def check_answer(
         label = answer[link.start + 1 : max(link.start, link.words_end)]
         said = said or label * (label.isdigit() and not re.search(rf"(?<![\d.]){label}(?!\d)", quoted))
         if said and claim.supported:
-            reason = f"its sentence says {said}, which no quote there and no step gives"
+            reason = _FELL_WITH.format(said)
             claim = replace(claim, supported=False, evidence=None, reason=reason)
         claims.append(claim)
     return tuple(sorted(claims, key=lambda claim: claim.start))
+
+
+def first_causes(answer: str, claims: Sequence[Claim]) -> list[Claim]:
+    """What failed, less what only fell with a bad quote: its own numbers, and their sentence's citations."""
+    failed = {claim.start: claim for claim in claims if not claim.supported}
+    links = [link for link in find_links(answer) if link.start in failed]
+    knock_on: set[int] = set()
+    for link in links:
+        if failed[link.start].reason.startswith(_FELL_WITH.partition("{")[0]):
+            continue
+        for number in failed.values():
+            if link.start < number.start < link.end:
+                beside = (other.start for other in links if other.sentence == link.sentence)
+                knock_on |= {at for at in beside if failed[at].reason == _FELL_WITH.format(number.text)}
+                knock_on.add(number.start)
+    return [claim for start, claim in failed.items() if start not in knock_on]
 
 
 def _unquoted_amount(sentence: str, quoted: str) -> str:

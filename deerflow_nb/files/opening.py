@@ -79,12 +79,16 @@ def sources_in(path: str) -> list[Source]:
 
 
 def zip_members(path: Any, name: str | None = None) -> list[zipfile.ZipInfo]:
-    """Python never unpacks more of a member than the size that the archive declares for it."""
+    """Python gives no more of a member than its declared size, but inflates bzip2 and LZMA without a bound."""
     name = name or path
     with zipfile.ZipFile(path) as archive:
         members = archive.infolist()
     if any(member.flag_bits & 1 for member in members):
         raise locked(name)
+    if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
+        raise UsageError(
+            f"{label(name)} is not a plain ZIP archive. Unpack it, or pack it again with Deflate."
+        )
     _refuse_bomb(name, sum(member.file_size for member in members), Path(name).stat().st_size)
     return members
 

@@ -2,6 +2,7 @@
 
 import codecs
 import functools
+import json
 import os
 import warnings
 from collections.abc import Callable
@@ -20,7 +21,8 @@ from deerflow_nb.files.readings import Overrides, as_text
 
 LARGE_BYTES = 1 << 30
 _HEADROOM = 5  # a frame, the parser's buffers and a few working copies
-_MIN_CHARS_A_TABLE = 500
+_MIN_CHARS_A_TABLE, _AMPLE_CHARS_A_TABLE = 500, 2000
+_TINY_ROWS, _TINY_CHARS = 12, 600  # notes, rates and other look-up tables
 _CHOICES = ("sheet_name", "table")
 _OVERRIDES: dict[str, Any] = {
     **dict.fromkeys(_CHOICES, str | int),
@@ -58,17 +60,27 @@ def read_table(path: str | os.PathLike[str], **overrides: Any) -> pd.DataFrame:
 
 
 def describe_table(
-    path: str, *, values: bool = True, question: str = "", max_chars: int = 3000, memory_mb: int | None = None
+    path: str,
+    *,
+    values: bool = True,
+    question: str = "",
+    max_chars: int = 3000,
+    chars_for_several: int = 0,
+    memory_mb: int | None = None,
 ) -> str:
     """Each table's call, what stays open, and its profile. Without `values`, nothing comes from its cells.
 
     A call is never cut, so one that is longer than `max_chars` makes the description longer too.
+    A file of several tables may take up to `chars_for_several`, and its tiny ones are then given whole.
     """
     name = _local(path)
     largest = min(LARGE_BYTES, (memory_mb << 20 if memory_mb else physical_memory() // 2) // _HEADROOM)
     with refusing_damage(name, values):
         tables = _tables(name, {}, values, largest)
         count = max(max_chars // _MIN_CHARS_A_TABLE - 1, 1)
+        if roomy := len(tables) > 1 and chars_for_several > max_chars:
+            max_chars = min(chars_for_several, max(max_chars, len(tables) * _AMPLE_CHARS_A_TABLE))
+            count = max(count, max_chars * 2 // _AMPLE_CHARS_A_TABLE)
         order = sorted(tables, key=lambda table: table.casefold() not in question.casefold())
         parts = []
         if len(tables) > 1:
@@ -81,7 +93,11 @@ def describe_table(
             plan = tables[table]()
             if plan is None and len(tables) == 1:
                 raise _no_table(name)
-            text = _described(plan, values, question, room - len(title), largest) if plan else "It is empty."
+            text = (
+                _described(plan, values, question, room - len(title), largest, roomy)
+                if plan
+                else "It is empty."
+            )
             parts.append(title + text)
         return "\n".join(parts)
 
@@ -205,7 +221,17 @@ def _narrowed(frame: pd.DataFrame, overrides: Overrides) -> pd.DataFrame:
     return frame
 
 
-def _described(plan: Plan, values: bool, question: str, room: int, largest: int) -> str:
+def _whole(frame: pd.DataFrame, room: int) -> str:
+    """A profile would cut a note short, and not say which rate goes with which currency."""
+    rows = frame.to_json(
+        orient="values", date_format="iso", force_ascii=False, double_precision=15, default_handler=repr
+    )
+    rows = json.dumps(json.loads(rows), ensure_ascii=False)  # with spaces, or 1,200 would read as one number
+    text = f"{profile('df', frame, values=False, max_chars=room)}\nAll its rows: {rows}"
+    return text * (len(rows) <= _TINY_CHARS and len(text) <= room)
+
+
+def _described(plan: Plan, values: bool, question: str, room: int, largest: int, roomy: bool) -> str:
     frame = plan.sample() if plan.sample else _checked(plan)
     if plan.size > largest and plan.in_parts:
         text = f"Too large to load whole. {plan.in_parts()}"
@@ -217,6 +243,8 @@ def _described(plan: Plan, values: bool, question: str, room: int, largest: int)
     room -= len(text) + 1
     if room <= 0:
         return text.rstrip()
+    if roomy and values and not plan.sample and len(frame) <= _TINY_ROWS and (whole := _whole(frame, room)):
+        return f"{text}\n{whole}"
     if not plan.sample or plan.rows is None:
         return f"{text}\n{profile('df', frame, values=values, question=question, max_chars=room)}"
     table = _as_table(frame, "DataFrame")

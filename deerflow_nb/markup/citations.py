@@ -38,7 +38,14 @@ def reference_list(cited: Iterable[Reference]) -> str:
     for item in cited:
         title, link = plain_markdown(item.title), address(item.url)
         where = f"[{plain_markdown(item.url)}]({link})" if link else plain_markdown(item.url)
-        quotes = (f"“{plain_markdown(q.text)}”" + f" (page {q.page})" * bool(q.page) for q in item.quotes)
+        whole = [
+            q
+            for q in item.quotes
+            if not any(q.text in o.text != q.text and q.page == o.page for o in item.quotes)
+        ]
+        quotes = (f"“{plain_markdown(q.text)}”" + f" (page {q.page})" * bool(q.page) for q in whole)
         read = f", read {item.date_read}" * bool(item.date_read)
-        lines.append(f"{item.number}. **{title}**. {where}{read}. {' '.join(quotes)}")
+        untitled = not link and item.url.endswith(f"/{item.title}")
+        name = f"**{where}**" if untitled else f"**{title}**. {where}"
+        lines.append(f"{item.number}. {name}{read}. {' · '.join(quotes)}")
     return "\n".join(lines)

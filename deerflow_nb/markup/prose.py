@@ -22,6 +22,7 @@ _MATHS = r"\$\$[^$]{1,4000}\$\$|(?<![\w\\$])\$(?=[^\s$])[^$\n]{1,400}?(?<=[^\s\\
 _SPECIAL = re.compile(
     rf"(?:{_CODE})|(?P<maths>{_MATHS})|(?P<loose>\\?\$|<(?!https?://\S+>))", re.M | re.S | re.A
 )
+_FILE_LINK = re.compile(rf'(?:{_CODE})|\]\((?P<target>(?:\./)?outputs/[^()"\n]{{1,300}})\)', re.M | re.S)
 _TEX = re.compile(r"\\\((?P<inline>[^\n]{1,400}?)\\\)|\\\[(?P<block>[^\]]{1,4000}?)\\\]|`[^`\n]*`")
 _ACTIVE_TAG = re.compile(
     r"<(?=(script|img|image|video|audio|source|iframe|style|link|object|embed|svg|input)\b"
@@ -37,7 +38,8 @@ def plain_html(text: str) -> str:
 
 
 def plain_markdown(text: str) -> str:
-    return re.sub(r"([\\`*_\[\]$#|!~])", r"\\\1", text).replace("<", "&lt;")
+    """After a backslash, an opening bracket would begin a formula."""
+    return re.sub(r"([\\`*_\]$#|!~])", r"\\\1", text).replace("<", "&lt;").replace("[", "&#91;")
 
 
 def prose_html(
@@ -113,7 +115,12 @@ def _with_marks(text: str, claims: Sequence[Claim]) -> str:
         if start >= done:
             parts += [text[done:start], replacement]
             done = end
-    return "".join([*parts, text[done:]])
+    return _FILE_LINK.sub(_without_spaces, "".join([*parts, text[done:]]))
+
+
+def _without_spaces(match: re.Match[str]) -> str:
+    """Markdown ends a link's target at a space, but a model copies a file's name as it is."""
+    return _MARKED.sub(r"\2", match[0]).replace(" ", "%20") if match["target"] else match[0]
 
 
 def _number(digits: str) -> int:

@@ -74,9 +74,12 @@ def _parts(name: str, content: bytes) -> dict[str, bytes]:
     if not content.startswith(b"PK\x03\x04"):
         return {}
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:
+        parts = [part for part in archive.infolist() if part.filename not in _PROPERTIES]
+        # Python inflates the other kinds, and any part read without a size, past what the archive declares.
+        plain = all(part.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for part in parts)
+        if not plain or sum(part.file_size for part in parts) > MAX_BYTES:
             return {}
-        return {part: archive.read(part) for part in archive.namelist() if part not in _PROPERTIES}
+        return {part.filename: archive.open(part).read(part.file_size) for part in parts}
 
 
 def _markup(content: bytes) -> bytes:

@@ -15,6 +15,10 @@ from deerflow_nb.report.typesetting import highlighted, with_mathml
 
 Anchors = dict[tuple[str, str], str]  # run and call, to the anchor of that step
 
+# The run's files do not travel with a report, so a link to one would lead nowhere.
+_FILE_LINK = re.compile(r"\[([^\[\]\n]*)\]\((?:\./)?outputs/[^()\n]*\)")
+_FILE_ANCHOR = re.compile(r'<a href="(?:\./)?outputs/[^>]*>(.*?)</a>', re.DOTALL)
+
 _PAGE = """<!doctype html>
 <html><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
@@ -28,7 +32,7 @@ def _text(block: Heading | Prose | Quotation) -> str:
         return f"{'#' * block.level} {plain_markdown(block.text)}"
     if isinstance(block, Quotation):
         return "\n".join(f"> {line}" for line in safe_markdown(block.text).splitlines())
-    return safe_markdown(block.markdown, block.claims)
+    return _FILE_LINK.sub(r"\1", safe_markdown(block.markdown, block.claims))
 
 
 def _quiet(outputs: Sequence[Output]) -> list[Output]:
@@ -91,7 +95,7 @@ def page(blocks: Sequence[Block], anchors: Anchors) -> str:
                 else None
             )
 
-        return with_mathml(prose_html(block.markdown, block.claims, link))
+        return with_mathml(_FILE_ANCHOR.sub(r"\1", prose_html(block.markdown, block.claims, link)))
 
     title = next(block.text for block in blocks if isinstance(block, Heading))
     style = resources.files("deerflow_nb.report").joinpath("page.css").read_text("utf-8")

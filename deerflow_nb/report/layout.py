@@ -95,9 +95,9 @@ def _findings(run: RunState, number: str, turns: Sequence[RunState]) -> Iterator
         run.reused
     )
     yield Prose(text, run.end.claims if run.end else (), run.id)
+    yield from (Exhibit(output) for _, output in run.shown if "image/png" in output.data)
     if cited := reference_list(references_of(run, turns)):
         yield from (Heading(3, "References"), Prose(cited))
-    yield from (Exhibit(output) for _, output in run.shown if "image/png" in output.data)
 
 
 def _method(program: Program, verdict: Verdict, runs: Sequence[RunState]) -> Iterator[Block]:
@@ -106,15 +106,29 @@ def _method(program: Program, verdict: Verdict, runs: Sequence[RunState]) -> Ite
         lines = list(turn)
         if several:
             yield Heading(3, title_of(lines[0][0].run.start.prompt))
+        agent = ev.LEAD
         # Each step has a cell, and the lines between two steps share one.
         for _, group in groupby(lines, lambda line: line[0].step.number if line[0].step else 0):
             cells, sources = zip(*group, strict=True)
-            if cells[0].step:
-                yield from _step(cells[0], cells[0].step, sources[0], verdict)
+            if step := cells[0].step:
+                if step.agent != agent:
+                    agent = step.agent
+                    yield Heading(3 + several, _part_title(cells[0].run, agent))
+                yield from _step(cells[0], step, sources[0], verdict)
                 continue
             loaded = dict.fromkeys(cell.bound.name for cell in cells if cell.bound)
             yield Prose(f"Load {_listed(loaded)}." if loaded else "Keep these results under their own names.")
             yield Code("\n".join(sources))
+
+
+def _part_title(run: RunState, agent: str) -> str:
+    if agent == ev.LEAD:
+        return "Putting it together"
+    task = run.steps.get(run.agents[agent].call)
+    given = task.call.arguments if task else {}
+    return (
+        f"Task: {title_of(str(given.get('description') or given.get('prompt') or run.agents[agent].label))}"
+    )
 
 
 def _step(cell: Cell, step: Step, source: str, verdict: Verdict) -> Iterator[Block]:
@@ -149,6 +163,9 @@ def _described(step: Step, cell: Cell) -> str:
         return "Run in a shell"
     if step.succeeded and any(output.is_figure for output in step.displays):
         return "Draw the figure"
+    saved = [path for name in cell.run.files if (path := f"outputs/{name}") in cell.code]
+    if saved and FILES in names.changes:
+        return f"Make {_listed(saved[:3])}"
     if made := sorted(names.binds - names.imports.keys(), key=cell.whole_code.find):
         return f"{'Define' if set(made) <= names.functions.keys() else 'Compute'} {_listed(made[-3:])}"
     if FILES in names.changes:

@@ -24,6 +24,8 @@ _LOADER_IMPORTS = {
 }
 _IMPLIED = {"_parquet(": "pyarrow", ".pkl": "cloudpickle", ".plot": "matplotlib", "_excel(": "openpyxl"}
 _FOLDERS = re.compile(r"\b(uploads|outputs|workspace)[/'\"]")
+_SOME_FIGURE = re.compile(r"uploads/figures(?!/figure-\d+\.png)")  # by a name that the code puts together
+_ORIGINS = {"skill": "part of a skill", "made": "made in the conversation", "web": "from the web"}
 _BACKEND = re.compile(r"(matplotlib|mpl)\.use\(.*\)|plt\.switch_backend\(.*\)")
 
 
@@ -122,7 +124,8 @@ class Copies:
             "\n".join(cell.code for cell in cells),
         )
         for name, file in {name: file for run in runs for name, file in run.attachments.items()}.items():
-            if file.origin != "user" and "/".join(name.split("/")[:2]) not in code:
+            built = name.startswith("figures/") and _SOME_FIGURE.search(code)
+            if file.origin != "user" and not built and "/".join(name.split("/")[:2]) not in code:
                 continue  # a page's table or a skill's script that the code never opened
             if not self._store.uploads.has(file.digest):
                 program.missing.append(
@@ -132,6 +135,7 @@ class Copies:
                 program.missing.append(f"{name} is left out: it holds a key.")
             else:
                 program.files[f"uploads/{name}"] = self._store.uploads.path(file.digest)
+                program.about[f"uploads/{name}"] = _ORIGINS.get(file.origin, "attached file")
 
     def _holds_a_key(self, path: Path) -> bool:
         if not path.stat().st_size:

@@ -7,7 +7,7 @@ import pytest
 from evidence.runs import python, run, shows, tool
 
 from deerflow_nb.citations import quotes
-from deerflow_nb.citations.checking import NO_QUOTE, NOT_READ, check_answer, check_citations
+from deerflow_nb.citations.checking import NO_QUOTE, NOT_READ, _check_links, check_answer
 from deerflow_nb.citations.links import find_links
 from deerflow_nb.citations.references import Quote, bibtex, references
 from deerflow_nb.events import Evidence
@@ -22,6 +22,10 @@ SOURCES = {URL: TEA, "uploads/my report.pdf": REPORT}
 ROSE = f'[source]({URL} "tea exports rose 12.5% in 2023")'
 EARNED = f'[source]({URL} "Sri Lanka earned 1,310 million dollars")'
 FETCHED = tool("web_fetch", TEA, url=URL)
+
+
+def check_citations(answer, sources):
+    return _check_links(answer, find_links(answer), sources)
 
 
 @pytest.mark.parametrize(

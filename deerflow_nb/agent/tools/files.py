@@ -1,6 +1,8 @@
 """Reading and editing files. It all happens inside the sandbox, so its links lead nowhere on the host."""
 
+from deerflow_nb.agent import sources, standing
 from deerflow_nb.agent.tools.base import Job, Refused
+from deerflow_nb.citations.links import local_path
 
 MAX_FILE_BYTES = 20_000_000
 PAGE_CHARS = 10_000
@@ -16,8 +18,16 @@ async def _content(job: Job, path: str) -> bytes:
 
 
 async def read_file(job: Job, path: str, start_line: int = 1, end_line: int | None = None) -> str:
-    """Read a text file."""
-    lines = (await _content(job, path)).decode("utf-8-sig", errors="replace").splitlines()
+    """Read a text file or document."""
+    if (document := await standing.document_text(job.agent.run, local_path(path))) is not None:
+        return sources.as_data(path, _lines(job, document, start_line, end_line))
+    return _lines(
+        job, (await _content(job, path)).decode("utf-8-sig", errors="replace"), start_line, end_line
+    )
+
+
+def _lines(job: Job, text: str, start_line: int, end_line: int | None) -> str:
+    lines = text.splitlines()
     first, room = (
         max(start_line, 1),
         min([PAGE_CHARS, *(model.context_window // 3 for model in job.agent.models)]),

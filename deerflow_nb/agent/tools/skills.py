@@ -1,16 +1,14 @@
 """Loading a skill on demand, and holding an agent to the tools that the skill allows."""
 
 import asyncio
-import base64
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from msgspec.structs import replace
 
 from deerflow_nb import events as ev
-from deerflow_nb.agent import reading
+from deerflow_nb.agent import figures, reading
 from deerflow_nb.agent.context import AgentContext, RunContext
 from deerflow_nb.agent.tools.base import Job, Refused, Tool, tool
 from deerflow_nb.skills import finding
@@ -58,8 +56,8 @@ async def load(agent: AgentContext, chosen: Skill, by_user: bool = False) -> str
         *(other for other in run.team.skills.mentioned_in(body) if other.name != chosen.name),
     ]:
         await _attach(agent, used, limit if used is chosen else None, by_user)
-    if "uploads/figures" in body:
-        await _attach_figures(run)
+    if figures.FOLDER in body:
+        await figures.attach(run)
     only = (
         "" if limit is None else f"\n\nWith this skill, only these tools work: {', '.join(limit) or 'none'}."
     )
@@ -73,15 +71,6 @@ async def _attach(agent: AgentContext, used: Skill, limit: tuple[str, ...] | Non
         await reading.add_file(
             agent.run, f"{used.sandbox_folder.removeprefix('uploads/')}/{name}", content, "skill"
         )
-
-
-async def _attach_figures(run: RunContext) -> None:
-    pictures = [
-        shown.data.get("image/png") for state in (*run.history, run.state) for _, shown in state.shown
-    ]
-    for number, picture in enumerate(filter(None, pictures), 1):
-        with suppress(ValueError, TypeError):
-            await reading.add_file(run, f"figures/figure-{number}.png", base64.b64decode(picture), "made")
 
 
 def require_allowed(agent: AgentContext, name: str) -> None:

@@ -153,8 +153,8 @@ class Deck:
         """Returns the outline."""
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         self.presentation.save(str(path))
-        titles = (slide.shapes.title.text for slide in self.presentation.slides)
-        return "\n".join([f"Saved {path}", *(f"{number}. {text}" for number, text in enumerate(titles, 1))])
+        titles = [f"{at}. {slide.shapes.title.text}" for at, slide in enumerate(self.presentation.slides, 1)]
+        return "\n".join([f"Saved {path}, with {len(titles)} slides", *titles])
 
     def _divider(self, layout: int, title: str, subtitle: str) -> None:
         title, subtitle = _fitted(title, theme.HEADLINE, 44), _fitted(subtitle, theme.SUBTITLE, 22)
@@ -285,7 +285,7 @@ def _cells(column: pd.Series, pattern: str | None = None) -> list[str]:
     if not pattern and pd.api.types.is_any_real_numeric_dtype(column):
         sizes = column.dropna().astype(float).abs()
         if (sizes % 1 == 0).all():
-            pattern = "{:,.0f}" if (sizes >= 10_000).any() else "{:.0f}"  # years take no comma
+            pattern = "{:.0f}" if sizes.between(1000, 2200).all() else "{:,.0f}"  # years take no comma
         else:
             pattern = "{:,.2f}" if ((sizes == 0) | (sizes >= 0.1)).all() else "{:,.6g}"
     if pattern and "{" not in pattern:
