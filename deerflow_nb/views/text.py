@@ -71,7 +71,7 @@ def marked(answer: str, claims: Sequence[ev.Claim], mark: Callable[[str], str] =
 
 def references(run: Run) -> str:
     return "\n".join(
-        one_line(f"[{item.number}] " + f"{item.title} - " * (not item.url.endswith(item.title)) + item.url)
+        one_line(f"[{item.number}] {item.title}" + f" - {item.url}" * (item.url != item.title))
         for item in run.references
     )
 
