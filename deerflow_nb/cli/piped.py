@@ -53,7 +53,7 @@ def data(folder: Path, patient: bool) -> Path | None:
     with (path := folder / "stdin").open("w+b") as file:
         file.write(first)
         while chunk := os.read(0, _CHUNK):
-            if file.tell() > MAX_DATA_BYTES:
+            if file.tell() + len(chunk) > MAX_DATA_BYTES:
                 raise UsageError("Over 1 GB was piped. Save it as a file, and attach that with -f.")
             file.write(chunk)
         file.seek(0)

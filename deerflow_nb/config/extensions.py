@@ -2,16 +2,15 @@
 
 import json
 import os
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from deerflow_nb.config.files import find_nearest, read_limited, replace_privately
 from deerflow_nb.config.paths import config_home
 from deerflow_nb.errors import ConfigError
 
 FILE_NAME = "extensions_config.json"
-MAX_FILE_BYTES = 1_000_000
 LOCK_SECONDS = 30
 
 
@@ -19,8 +18,7 @@ def extension_files(folder: Path, config_path: Path | None = None) -> list[tuple
     """Each file, and whether its place is trusted. The user's own is always first, even if it is not there yet."""
     named = config_path or os.environ.get("DEERFLOW_CONFIG")
     own = (Path(named).expanduser().absolute().parent if named else config_home()) / FILE_NAME
-    nearby = (path for place in (folder, *folder.parents) if (path := place / FILE_NAME).is_file())
-    nearest = next(nearby, None)
+    nearest = find_nearest(folder, FILE_NAME)
     if nearest is None or nearest.resolve() == own.resolve():
         return [(own, True)]
     return [(own, True), (nearest, False)]
@@ -28,14 +26,9 @@ def extension_files(folder: Path, config_path: Path | None = None) -> list[tuple
 
 def read_extensions(path: Path) -> dict[str, Any]:
     """The file as written, with `$NAME` values left alone. A missing or empty file gives {}."""
+    content = read_limited(path)
     try:
-        if not path.is_file():
-            return {}
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise ConfigError(f"{path} is over 1 MB, which is too large for settings. Check the file.")
-        raw = json.loads(content) if (content := path.read_bytes()).strip() else {}
-    except OSError as error:
-        raise ConfigError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from None
+        raw = json.loads(content) if content.strip() else {}
     except json.JSONDecodeError as error:
         raise ConfigError(
             f"{path} is not valid JSON at line {error.lineno}: {error.msg}. Correct that line."
@@ -56,11 +49,8 @@ def update_extensions(path: Path, change: Callable[[dict[str, Any]], None]) -> N
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with FileLock(path.with_name(f".{path.name}.lock"), timeout=LOCK_SECONDS, mode=0o600):
             change(raw := read_extensions(path))
-            with tempfile.TemporaryDirectory(prefix=".draft-", dir=path.parent) as drafts:
-                (draft := Path(drafts, path.name)).touch(mode=0o600)
-                text = json.dumps(raw, indent=2, ensure_ascii=False) + "\n"
-                draft.write_text(text, encoding="utf-8", errors="backslashreplace")
-                draft.replace(path)
+            text = json.dumps(raw, indent=2, ensure_ascii=False) + "\n"
+            replace_privately(path, text.encode(errors="backslashreplace"))
     except Timeout:
         raise ConfigError(f"Another process is changing {path}. Try again when it has finished.") from None
     except OSError as error:

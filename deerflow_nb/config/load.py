@@ -6,24 +6,26 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
-import yaml
-from dotenv import dotenv_values
 
 from deerflow_nb.config import deerflow, mcp, trust
 from deerflow_nb.config.extensions import extension_files
+from deerflow_nb.config.files import find_nearest, read_limited
 from deerflow_nb.config.paths import config_home
 from deerflow_nb.config.section import Section
 from deerflow_nb.config.settings import ModelConfig, Settings
 from deerflow_nb.errors import ConfigError, UnapprovedError
 
+if TYPE_CHECKING:
+    import yaml
+
 FILE_NAME = "deerflow.yaml"
 URL, KEY = "OPENAI_BASE_URL", "OPENAI_API_KEY"
-MAX_FILE_BYTES = 1_000_000
-MAX_VALUES = 100_000  # after aliases are expanded
+MAX_VALUES, MAX_CHARS = 100_000, 5_000_000  # after aliases are expanded
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ def load_config(folder: Path, config_path: str | Path | None = None) -> Config:
     own_servers = mcp.server_entries(own_extensions)
     nearby_servers = mcp.server_entries(nearby[0][0]) if nearby else {}
 
-    found = None if named else _nearest(folder)
+    found = None if named else find_nearest(folder, FILE_NAME)
     place = found.parent if found else folder
     apart = not named and place != own.parent
     local, local_unused = _read_yaml(place / FILE_NAME) if apart else ({}, ())
@@ -108,25 +110,14 @@ def _with_real_environment(saved: dict[str, str]) -> dict[str, str]:
     return {name: value for name, value in merged.items() if value}
 
 
-def _nearest(folder: Path) -> Path | None:
-    return next((path for place in (folder, *folder.parents) if (path := place / FILE_NAME).is_file()), None)
-
-
-def _read_bytes(path: Path) -> bytes:
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise ConfigError(f"{path} is over 1 MB, which is too large for settings. Check the file.")
-        return path.read_bytes()
-    except OSError as error:
-        raise ConfigError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from None
-
-
 def _read_dotenv(folder: Path) -> dict[str, str]:
     """The values never enter os.environ, where the user's own code and subprocesses would see them."""
     if not (path := folder / ".env").is_file():
         return {}
+    from dotenv import dotenv_values
+
     try:
-        text = _read_bytes(path).decode("utf-8-sig")
+        text = read_limited(path).decode("utf-8-sig")
     except UnicodeDecodeError:
         raise ConfigError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     values = dotenv_values(stream=io.StringIO(text, newline=None), interpolate=False)
@@ -136,9 +127,15 @@ def _read_dotenv(folder: Path) -> dict[str, str]:
 def _read_yaml(path: Path) -> tuple[dict[str, Any], tuple[str, ...]]:
     if not path.is_file():
         return {}, ()
+    import yaml
+
     try:
-        raw = yaml.safe_load(_read_bytes(path))
-        _check_size(raw, path)
+        loader = yaml.SafeLoader(read_limited(path))
+        raw = (
+            loader.construct_document(_within_limits(top, path))
+            if (top := loader.get_single_node())
+            else None
+        )
     except yaml.MarkedYAMLError as error:
         # The library's own message quotes the line, which may hold a key.
         line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
@@ -153,13 +150,23 @@ def _read_yaml(path: Path) -> tuple[dict[str, Any], tuple[str, ...]]:
     return deerflow.translate(raw) if deerflow.recognises(raw) else (raw, ())
 
 
-def _check_size(raw: object, path: Path) -> None:
-    waiting, seen = [raw], 0
+def _within_limits(top: "yaml.Node", path: Path) -> "yaml.Node":
+    """Checked before any value is built: some versions of PyYAML expand `<<` aliases as they build."""
+    import yaml
+
+    waiting, values, characters = [top], 0, 0
     while waiting:
-        value = waiting.pop()
-        if (seen := seen + 1) + len(waiting) > MAX_VALUES:
-            raise ConfigError(f"{path} expands to over {MAX_VALUES:,} values. Check its YAML aliases.")
-        waiting += value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+        node, values = waiting.pop(), values + 1
+        if isinstance(node, yaml.ScalarNode):
+            characters += len(node.value)
+        else:
+            waiting += chain(*node.value) if isinstance(node, yaml.MappingNode) else node.value
+        if values + len(waiting) > MAX_VALUES or characters > MAX_CHARS:
+            raise ConfigError(
+                f"{path} expands to over {MAX_VALUES:,} values or {MAX_CHARS:,} characters. "
+                "Check its YAML aliases."
+            )
+    return top
 
 
 def substitute(value: Any, environment: Mapping[str, str]) -> Any:

@@ -11,9 +11,11 @@ from deerflow_nb.config.database import shown_url
 from deerflow_nb.config.mcp import secrets_in
 from deerflow_nb.config.paths import data_home
 from deerflow_nb.config.settings import OPENAI_COMPATIBLE
+from deerflow_nb.errors import ConfigError
 
 APPROVED = "approved"
 IGNORED = "ignored"
+MAX_PATH_CHARS = 300  # of a name with all those above it, which each of its values repeats
 
 # Whatever is not listed needs approval, so a new setting is safe until someone thinks about it.
 _HARMLESS = re.compile(
@@ -109,6 +111,10 @@ def _record(request: Request) -> Path:
 
 
 def _leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
+    if len(path) > MAX_PATH_CHARS:
+        raise ConfigError(
+            f"The setting {path[:60]!r}... is nested too deeply, or its name is too long. Remove it."
+        )
     if isinstance(value, Mapping | list):
         for key, item in value.items() if isinstance(value, Mapping) else enumerate(value):
             yield from _leaves(item, f"{path}.{key}" if path else str(key))

@@ -49,7 +49,7 @@ def save(rows: pd.DataFrame, path: Path) -> Path:
 def load(path: Path) -> pd.DataFrame:
     try:
         if path.stat().st_size > MAX_BYTES:
-            raise ValueError("it is too large")
+            raise ValueError(f"it is over {MAX_BYTES // 10**6} MB")
         text = path.read_text("utf-8-sig")
         if msgspec.json.decode(text, type=_Version).format > FORMAT:
             raise UsageError(f"{path} was written by a newer deerflow-nb. Upgrade to open it.")

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -35,12 +36,14 @@ class Case:
 
 def read_cases(cases: Cases) -> list[Case]:
     if isinstance(cases, str | Path):
-        found = [_case(*item) for item in _in_files(Path(cases).expanduser())]
+        items = _in_files(Path(cases).expanduser())
     else:
-        rows = cases.to_dict("records") if isinstance(cases, pd.DataFrame) else cases
-        found = [_case(row, f"Case {number}", Path.cwd(), "") for number, row in enumerate(rows, 1)]
-    if not 0 < len(found) <= MAX_CASES:
-        raise UsageError(f"There are {len(found):,} cases. Give from 1 to {MAX_CASES:,}.")
+        rows = cases.head(MAX_CASES + 1).to_dict("records") if isinstance(cases, pd.DataFrame) else cases
+        here = Path.cwd()
+        items = ((row, f"Case {number}", here, "") for number, row in enumerate(rows, 1))
+    if not 0 < len(given := list(islice(items, MAX_CASES + 1))) <= MAX_CASES:
+        raise UsageError(f"There are {'too many' if given else '0'} cases. Give from 1 to {MAX_CASES:,}.")
+    found = [_case(*item) for item in given]
     [(name, times)] = Counter(case.id for case in found).most_common(1)
     if times > 1:
         raise UsageError(
@@ -58,11 +61,12 @@ def _in_files(path: Path) -> Iterator[tuple[object, str, Path, str]]:
         )
     for file in files:
         scenario = "/".join(file.parent.relative_to(path).parts) if file != path else ""
-        for number, line in enumerate(_text(file).split("\n"), 1):
+        folder = file.parent.resolve()
+        for number, line in enumerate(_lines(file), 1):
             if line.strip():
                 where = f"{file}, line {number},"
                 try:
-                    yield json.loads(line.strip()), where, file.parent.resolve(), scenario
+                    yield json.loads(line.strip()), where, folder, scenario
                 except (ValueError, RecursionError) as error:
                     problem = getattr(error, "msg", "too large or too deeply nested")
                     raise UsageError(
@@ -70,11 +74,12 @@ def _in_files(path: Path) -> Iterator[tuple[object, str, Path, str]]:
                     ) from None
 
 
-def _text(file: Path) -> str:
+def _lines(file: Path) -> Iterator[str]:
     try:
         if file.stat().st_size > MAX_FILE_BYTES:
             raise UsageError(f"{file} is over {MAX_FILE_BYTES // 10**6} MB. Split it.")
-        return file.read_text("utf-8-sig")
+        with file.open(encoding="utf-8-sig") as lines:
+            yield from lines
     except OSError as error:
         raise UsageError(f"Cannot read {file}: {error.strerror}. Check the path.") from None
     except UnicodeDecodeError:

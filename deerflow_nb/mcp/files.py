@@ -2,11 +2,11 @@
 
 import hashlib
 import json
-import tempfile
 from pathlib import Path
 
 import msgspec
 
+from deerflow_nb.config.files import replace_privately
 from deerflow_nb.config.paths import data_home
 
 
@@ -23,6 +23,4 @@ def make_folder(path: Path) -> None:
 
 def write_private(path: Path, content: bytes) -> None:
     make_folder(path)
-    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as draft:
-        draft.write(content)
-    Path(draft.name).replace(path)
+    replace_privately(path, content)
