@@ -8,7 +8,7 @@ from pathlib import Path
 
 from deerflow_nb.cli.options import add_run_options
 from deerflow_nb.cli.parsing import Parser
-from deerflow_nb.cli.verbs import VERBS
+from deerflow_nb.cli.verbs import VERBS, listing
 from deerflow_nb.errors import UsageError
 
 PROGRAM = "deerflow-nb"
@@ -31,11 +31,10 @@ def run_parser(program: str, **others: object) -> Parser:
 
 
 def parser() -> Parser:
-    listed = "".join(f"  {name:<10}{verb.action.__doc__}\n" for name, verb in VERBS.items())
     made = run_parser(
         PROGRAM,
         usage=_USAGE,
-        epilog=f"verbs:\n{listed}\n{_EXITS}".replace("%", "%%"),
+        epilog=f"verbs:\n{listing()}\n{_EXITS}".replace("%", "%%"),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     where = made.add_mutually_exclusive_group().add_argument

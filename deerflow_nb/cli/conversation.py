@@ -12,8 +12,6 @@ from deerflow_nb.events import Compacted
 from deerflow_nb.run import Run
 from deerflow_nb.views.text import printable, table
 
-MAX_GOAL_CHARS = 4000
-
 
 def new(surface: Surface, options: Any) -> None:
     """Start a new conversation, with an empty sandbox."""
@@ -136,8 +134,6 @@ def goal(surface: Surface, options: Any) -> None:
     elif condition in ("clear", "reset", "off"):
         client.clear_goal(thread_id)
         print("This thread has no goal now.")
-    elif len(condition) > MAX_GOAL_CHARS:
-        raise UsageError(f"A goal can have at most {MAX_GOAL_CHARS:,} characters. Shorten it.")
     else:
         prompt = f"Work until this is true: {condition}"
 

@@ -8,18 +8,24 @@ from deerflow_nb.cli.parsing import Joined, Parser
 _PASSED_ON = ("model", "plan", "review", "web", "network", "budget", "fresh", "reuse_code")
 
 
-def add_run_options(parser: Parser) -> None:
+def add_question_options(parser: Parser) -> None:
+    """Those that a scheduled question has too."""
     add = parser.add_argument
     add("-f", "--file", action="append", default=[], metavar="PATH", help="attach a file, folder or glob")
-    add("-o", "--output", action="append", default=[], metavar="X,Y", help="these variables must come back")
     add("-m", "--model", help="the model for this question")
+    add("--web", action="store_true", default=None, help="use the web tools without asking")
+    add("--no-web", action="store_false", dest="web", help="do not use the web tools")
+    add("--network", action="store_true", help="let sandbox code reach the network")
+
+
+def add_run_options(parser: Parser) -> None:
+    add = parser.add_argument
+    add_question_options(parser)
+    add("-o", "--output", action="append", default=[], metavar="X,Y", help="these variables must come back")
     add("--plan", action="store_true", help="approve a plan before any work")
     add("--review", action="store_true", help="have the critic check the draft")
     add("--fresh", action="store_true", help="use no recording and no cached page")
     add("--reuse-code", action="store_true", help="run the recorded code on today's data, with no model")
-    add("--web", action="store_true", default=None, help="use the web tools without asking")
-    add("--no-web", action="store_false", dest="web", help="do not use the web tools")
-    add("--network", action="store_true", help="let sandbox code reach the network")
     add("--budget", action=Joined, help="stop there: 0.50usd, 50000tokens or 5min")
     add("--export", metavar="PATH", help="write the report when the run ends")
     add("--overwrite", action="store_true", help="let --export replace a file")

@@ -88,5 +88,11 @@ def _show(project: ProjectInfo) -> None:
         *(f"  {path}" for path in [project["folder"], *project["members"]] if path),
     ]
     print(printable("\n".join([*lines, f"Instructions: {project['instructions'] or 'none'}"])))
-    rows = [(item["name"], item["title"], item["note"]) for item in project["documents"]]
-    print(table(rows, ["on the shelf", "title", ""]) if rows else "The shelf is empty.")
+    documents = project["documents"]
+    columns = {
+        "on the shelf": [item["name"] for item in documents],
+        "title": [item["title"] * (item["title"] != item["name"]) for item in documents],
+        "note": [item["note"] for item in documents],
+    }
+    filled = {heading: cells for heading, cells in columns.items() if any(cells)}
+    print(table(list(zip(*filled.values(), strict=True)), list(filled)) if filled else "The shelf is empty.")

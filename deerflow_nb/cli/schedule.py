@@ -4,6 +4,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from deerflow_nb.cli.options import add_question_options
 from deerflow_nb.cli.parsing import Joined, Parser
 from deerflow_nb.cli.surface import Surface
 from deerflow_nb.client import DeerFlowClient
@@ -30,11 +31,7 @@ def schedule_arguments(parser: Parser) -> None:
     add("--reuse-code", action="store_true", help="run the recorded code on new data, with no model")
     add("--budget", action=Joined, help="for each firing: 0.50usd, 50000tokens or 5min")
     add("--deliver", metavar="TARGET", help="send the result to a chat, such as slack:C0123")
-    add("-f", "--file", action="append", default=[], metavar="PATH", help="attach a file, folder or glob")
-    add("-m", "--model")
-    add("--web", action="store_true", default=None, help="use the web tools without asking")
-    add("--no-web", action="store_false", dest="web", help="do not use the web tools")
-    add("--network", action="store_true", help="let sandbox code reach the network")
+    add_question_options(parser)
     add("-n", "--count", type=int, help="how many times to preview, or firings to show")
 
 

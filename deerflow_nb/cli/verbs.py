@@ -59,10 +59,14 @@ VERBS = {
 }
 
 
+def listing() -> str:
+    return "".join(f"  {name:<10}{verb.action.__doc__}\n" for name, verb in VERBS.items())
+
+
 def dispatch(surface: Surface, program: str, words: list[str]) -> None:
     if not words or words[0] in ("help", "-h", "--help"):
         print(f"usage: {program} VERB [--help]\n")
-        print("".join(f"  {name:<9}{verb.action.__doc__}\n" for name, verb in VERBS.items()))
+        print(listing())
         return
     name, *rest = words
     if name not in VERBS:

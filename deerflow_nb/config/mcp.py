@@ -14,6 +14,8 @@ from deerflow_nb.errors import ConfigError
 
 MAX_SERVERS = 100
 MAX_DEPTH = 8
+# All that decides what starts, or where keys go.
+REACH = ("command", "args", "env", "cwd", "url", "headers", "oauth")
 
 Seconds = Annotated[float, Meta(gt=0, le=86_400)]
 
@@ -106,6 +108,11 @@ def parse(
     return servers, problems
 
 
+def kind_of(entry: Mapping[str, Any]) -> str:
+    kind = str(entry.get("type") or entry.get("transport") or ("http" if entry.get("url") else "stdio"))
+    return "http" if re.fullmatch(r"streamable.?http", kind, re.I) else kind
+
+
 def variables_named(value: Any) -> set[str]:
     """The variables that entries refer to. Whoever sets one of them decides what the server does."""
     return {name for _, text in _texts(value) if (name := variable_in(text))}
@@ -175,15 +182,13 @@ def _server(name: str, entry: Any, environment: Mapping[str, str], folder: Path)
     if isinstance(given.get("oauth"), dict) and given["oauth"].get("enabled") is False:
         del given["oauth"]
     fields = _filled({key: given[key] for key in McpServer.__struct_fields__ if key in given}, environment)
-    kind = given.get("type") or given.get("transport") or ("http" if given.get("url") else "stdio")
-    kind = "http" if re.fullmatch(r"streamable.?http", str(kind), re.I) else kind
-    if kind not in ("stdio", "sse", "http"):
+    if (kind := kind_of(given)) not in ("stdio", "sse", "http"):
         raise ValueError("`type` must be stdio, sse or http")
     if given.get("disabled") is True:  # how other programs spell it
         fields["enabled"] = False
     server = msgspec.convert(fields | {"name": name, "type": kind, "written": entry}, McpServer, strict=False)
     if server.enabled:
-        used = [given.get(key) for key in ("command", "args", "env", "cwd", "url", "headers", "oauth")]
+        used = [given.get(key) for key in REACH]
         if unset := sorted(variables_named(used) - environment.keys()):
             raise ValueError(f"${unset[0]} is not set; put it in the .env beside your settings")
         _check(server)

@@ -189,7 +189,7 @@ def _checked(name: str, entry: Any) -> Any:
 
 def _shown(entry: Any) -> dict[str, Any]:
     entry = entry if isinstance(entry, dict) else {}
-    kind = entry.get("transport") or ("http" if entry.get("url") else "stdio")
+    kind = mcp.kind_of(entry)
     defaults = {"enabled": entry.get("disabled") is not True, "type": kind, "description": "", "oauth": None}
     defaults |= {"command": None, "args": [], "env": {}, "url": None, "headers": {}}
     secrets = sorted(mcp.secrets_in(entry), key=len, reverse=True)

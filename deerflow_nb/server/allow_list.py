@@ -8,9 +8,6 @@ from deerflow_nb.config import mcp
 from deerflow_nb.config.server import ServerConfig
 from deerflow_nb.errors import UsageError
 
-# All that decides what starts, or where keys go.
-_REACH = ("command", "args", "env", "cwd", "url", "headers", "oauth")
-
 
 def vet(given: Any, filled: Any, saved: Any, limits: ServerConfig) -> None:
     """`filled` is `given` with its masked values put back from `saved`."""
@@ -39,8 +36,7 @@ def vet_folder(entries: Mapping[str, Any]) -> None:
 
 
 def _reach(entry: Mapping[str, Any]) -> list[Any]:
-    kind = entry.get("type") or entry.get("transport") or ("http" if entry.get("url") else "stdio")
-    return [kind, *(entry.get(key) or None for key in _REACH)]
+    return [mcp.kind_of(entry), *(entry.get(key) or None for key in mcp.REACH)]
 
 
 def _refusal(entry: Mapping[str, Any], limits: ServerConfig) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import Any, TypeVar, cast
 from urllib.parse import quote, unquote
 
 import msgspec
@@ -22,9 +22,6 @@ from deerflow_nb import errors
 from deerflow_nb.server import streams
 from deerflow_nb.server.route import PREFIX, Route
 from deerflow_nb.server.routes import ROUTES
-
-if TYPE_CHECKING:
-    pass
 
 T = TypeVar("T")
 

@@ -16,7 +16,7 @@ from deerflow_nb.workflow.attempts import RunOptions
 from deerflow_nb.workflow.nodes import Node, listed
 from deerflow_nb.workflow.stages import Done, Stage
 from deerflow_nb.workflow.threads import Threads
-from deerflow_nb.workflow.wiring import Wiring, twice
+from deerflow_nb.workflow.wiring import Wiring, makers, twice
 
 MAX_FAILURES_TOLD = 3
 
@@ -88,7 +88,7 @@ class Execution:
         return [min(free, key=lambda node: bool(self._absent(node)))]
 
     def _before(self, node: Node) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(self._producers[n].name for n in node.needs if n in self._producers))
+        return makers(node.needs, self._producers)
 
     def _absent(self, node: Node) -> list[str]:
         there = self._inputs.keys() | self.outputs.keys()

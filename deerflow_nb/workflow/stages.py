@@ -19,7 +19,7 @@ from deerflow_nb.workflow.attempts import CURRENT, Attempt, RunOptions
 from deerflow_nb.workflow.cache import Cache, Uncacheable
 from deerflow_nb.workflow.nodes import Failed, Node
 from deerflow_nb.workflow.threads import Threads
-from deerflow_nb.workflow.wiring import check_values, items_of
+from deerflow_nb.workflow.wiring import check_values, items_of, makers
 
 T = TypeVar("T")
 
@@ -57,7 +57,7 @@ class Stage:
         self, given: dict[str, Any], producers: Mapping[str, Node], accept: Callable[[Done], Done]
     ) -> Done:
         node, over = self._node, self._node.options.over
-        after = tuple(dict.fromkeys(producers[name].name for name in given if name in producers))
+        after = makers(given, producers)
         items = await asyncio.to_thread(items_of, given[over]) if over else None
         code = textwrap.dedent(node.source)[:MAX_CODE_CHARS]
         count = None if items is None else len(items)

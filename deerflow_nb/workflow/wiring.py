@@ -27,17 +27,13 @@ class Wiring:
         for node in self.nodes.values():
             self._check_hints(node)
 
-    def _before(self, node: Node) -> tuple[str, ...]:
-        return tuple(
-            dict.fromkeys(self.producers[name].name for name in node.needs if name in self.producers)
-        )
-
     def _shape(self, node: Node) -> NodeShape:
-        return NodeShape(node.name, self._before(node), node.options.over, node.options.when is not None)
+        before = makers(node.needs, self.producers)
+        return NodeShape(node.name, before, node.options.over, node.options.when is not None)
 
     def _order(self) -> list[str]:
         try:
-            before = {name: self._before(node) for name, node in self.nodes.items()}
+            before = {name: makers(node.needs, self.producers) for name, node in self.nodes.items()}
             return list(graphlib.TopologicalSorter(before).static_order())
         except graphlib.CycleError as error:
             cycle = " → ".join(f"`{name}`" for name in error.args[1])
@@ -110,6 +106,11 @@ class Wiring:
         return (
             f"No node gives `{name}`, which is needed by {listed(waiting)}. Pass it: run({name}=...).{hint}"
         )
+
+
+def makers(names: Iterable[str], producers: Mapping[str, Node]) -> tuple[str, ...]:
+    """The nodes that give these values."""
+    return tuple(dict.fromkeys(producers[name].name for name in names if name in producers))
 
 
 def twice(name: str, one: Node, other: Node) -> str:
