@@ -203,12 +203,12 @@ class DeerFlowClient(
     def history(self, thread_id: str, before_cell: str = "") -> list[RunState]:
         """The thread's turns that a cell builds on. One that is still going, or got nowhere, is not among them."""
         turns, _, _ = turns_around(self.store, thread_id, before_cell)
-        scope = self.memory_project
-        states = (self.earlier_turn(turn.run, scope) for turn in turns)
+        states = self.earlier_turns([turn.run for turn in turns])
         return [state for state in states if state.end and (state.status == "completed" or state.steps)]
 
-    def earlier_turn(self, run_id: str, scope: str = "") -> RunState:
-        return as_seen_from(scope or self.memory_project, self.person, self.store.logs.load(run_id))
+    def earlier_turns(self, run_ids: Sequence[str], scope: str = "") -> list[RunState]:
+        scope = scope or self.memory_project
+        return [as_seen_from(scope, self.person, state) for state in self.store.logs.earlier(run_ids)]
 
     def thread(self, thread_id: str, namespace: Mapping[str, Any] | None = None) -> list[Run]:
         """A stored thread's turns, as Runs."""

@@ -15,7 +15,7 @@ _CLOSING_CHARS = 4000
 def conversation(state: RunState, history: Sequence[RunState], agent_id: str) -> list[Entry]:
     agent, lead = state.agents[agent_id], state.lead.messages
     if agent_id == ev.LEAD:
-        return _compacted([*_earlier(history), *_own(state, history)])
+        return _compacted([*_earlier(history), *_own(state, tuple(turn.id for turn in history))])
     inherited = [*_earlier(history), *lead[: agent.inherits]] if agent.inherits else []
     return _compacted([*inherited, *agent.messages])
 
@@ -25,8 +25,9 @@ def is_recall(entry: Entry) -> bool:
 
 
 def _earlier(history: Sequence[RunState]) -> Iterator[Message]:
+    turns = tuple(turn.id for turn in history)
     for index, state in enumerate(history):
-        yield from _own(state, history[:index])
+        yield from _own(state, turns, index)
         last = next((m for m in reversed(state.lead.messages) if not isinstance(m, ev.Compacted)), None)
         if state.status != "completed" or not isinstance(last, ev.Replied):
             results = [step.end.result for step in state.steps.values() if step.end and not state.turns]
@@ -37,10 +38,9 @@ def _earlier(history: Sequence[RunState]) -> Iterator[Message]:
                 yield ev.Replied("", closing[:_CLOSING_CHARS], at=state.start.at)
 
 
-def _own(state: RunState, history: Sequence[RunState]) -> Sequence[Message]:
+def _own(state: RunState, turns: tuple[str, ...], before: int | None = None) -> Sequence[Message]:
     # Once a turn has been replaced, a summary that covers it would bring the old one back.
-    turns = tuple(turn.id for turn in history)
-    return [m for m in state.lead.messages if not isinstance(m, ev.Compacted) or m.covers == turns]
+    return [m for m in state.lead.messages if not isinstance(m, ev.Compacted) or m.covers == turns[:before]]
 
 
 def _compacted(messages: Sequence[Message]) -> list[Entry]:

@@ -5,7 +5,7 @@ import concurrent.futures
 import math
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from deerflow_nb import background
 from deerflow_nb import events as ev
 from deerflow_nb.citations.references import Reference, references_of
-from deerflow_nb.door import results, tracing
+from deerflow_nb.door import results
 from deerflow_nb.errors import DeerFlowError, UsageError
 from deerflow_nb.method.attachments import Attachment
 from deerflow_nb.method.inputs import Inputs
@@ -126,14 +126,21 @@ class Run:
     @property
     def requests(self) -> list[dict[str, Any]]:
         """The body of every request that went to a model."""
-        return list(tracing.requests(self.state, self.history, self._store.blobs))
+        return list(self._requests())
 
     @property
     def first_request(self) -> dict[str, Any] | None:
-        return next(tracing.requests(self.state, self.history, self._store.blobs), None)
+        return next(self._requests(), None)
+
+    def _requests(self) -> Iterator[dict[str, Any]]:
+        from deerflow_nb.door import tracing
+
+        return tracing.requests(self.state, self.history, self._store.blobs)
 
     @property
     def trace(self) -> "pd.DataFrame":
+        from deerflow_nb.door import tracing
+
         return tracing.trace(self.state, self.history, self._store)
 
     def wait(self, timeout: float | None = None) -> "Run":

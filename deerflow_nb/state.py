@@ -40,7 +40,7 @@ class Step:
         given = self.call.arguments
         lines = [line.strip() for line in self.code.splitlines()]
         telling = [line.lstrip("# ") for line in lines if line and not line.startswith(("import ", "from "))]
-        others = (value for value in given.values() if isinstance(value, str))
+        others = (value for value in (given.get("prompt"), *given.values()) if isinstance(value, str))
         return " ".join(str(given.get("description") or next(iter(telling), "") or next(others, "")).split())[
             :90
         ]

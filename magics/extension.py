@@ -45,10 +45,14 @@ class _Magics:
 
     @property
     def notebook(self) -> "Notebook":
-        from .notebook import Notebook
+        from deerflow_nb.loading import without_collecting
 
         with self._lock:
-            self._notebook = self._notebook or Notebook(self._place)
+            if not self._notebook:
+                with without_collecting():
+                    from .notebook import Notebook
+
+                self._notebook = Notebook(self._place)
             return self._notebook
 
     def note_cell(self, info: Any) -> None:
@@ -71,9 +75,10 @@ class _Magics:
     @_literal
     def cell(self, line: str, body: str) -> None:
         """Ask a question about this notebook's data. `%deerflow help` lists the options."""
+        notebook = self.notebook  # first, since it does the slow imports quickly
         from .cell import run_cell
 
-        run_cell(self.notebook, line, body)
+        run_cell(notebook, line, body)
 
     @_literal
     def line(self, line: str) -> None:

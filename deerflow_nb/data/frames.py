@@ -27,7 +27,13 @@ _MAX_ROWS = 1 << 32
 
 @splits(pd.DataFrame)
 def _split_frame(frame: Any) -> Node:
-    columns = (Place(f"column {label!r:.80}", values_of(column)) for label, column in frame.items())
+    # The public `items` makes a Series of each column, which is a third of a wide frame's time.
+    arrays = (
+        np.asarray(each) if isinstance(each.dtype, np.dtype) else each for each in frame._iter_column_arrays()
+    )
+    columns = (
+        Place(f"column {label!r:.80}", each) for label, each in zip(frame.columns, arrays, strict=True)
+    )
     labels = Place("the row of column labels", frame.columns)
     return Node("frame", *_shared_parts(frame), labels, *columns)
 

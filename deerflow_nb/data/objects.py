@@ -26,11 +26,12 @@ class _Groups(dict[type, int]):
 def split_objects(items: Array) -> Node:
     """Take apart a flat object array."""
     group_of = _Groups({kind: number for number, kind in enumerate(_BULK)})
-    kinds = set(map(type, items))
-    if len(kinds) == 1 and not kinds.intersection(_CONSTANTS):
+    # A sample shows most mixed columns, such as text with gaps, for what they are, and saves them a pass.
+    kinds = set(map(type, items[:: 1 + len(items) // _PROBE_SIZE]))
+    if len(kinds) == 1 and not kinds.intersection(_CONSTANTS) and set(map(type, items)) == kinds:
         return _split_group(items, group_of[kinds.pop()])
-    groups = np.frombuffer(bytes(map(group_of.__getitem__, map(type, items))), np.uint8)
-    present = sorted({group_of[kind] for kind in kinds})
+    numbers = bytes(map(group_of.__getitem__, map(type, items)))
+    groups, present = np.frombuffer(numbers, np.uint8), filter(numbers.__contains__, range(len(_BULK) + 1))
     parts = [part for each in present for part in (each, _split_group(items[groups == each], each))]
     return Node("objects.mixed", groups, *parts)
 

@@ -100,32 +100,32 @@ def _several(items: Iterable[str | Path]) -> tuple[str, ...]:
 
 
 def ask(client: "DeerFlowClient", question: Question) -> Run:
-    config = client.config
+    config, store = client.config, client.store
     request = _request(client, question, Secrets.of(config))
     start, inputs = request.start, request.inputs
     cell = question.cell or new_id()
 
     def take_turn(state: RunState, replayed: bool) -> Run:
-        client.store.threads.ensure(start.thread, start.folder)
-        client.store.threads.put_turn(start.thread, cell, state.id, start.prompt)
-        keep_order(client.store, start.thread)
+        store.threads.ensure(start.thread, start.folder)
+        store.threads.put_turn(start.thread, cell, state.id, start.prompt)
+        keep_order(store, start.thread)
         run = Run(client, state, request.history, inputs, start.thread, cell, replayed)
         run._attachments = request.attachments
         return run
 
     if isinstance(question.reuse_code, str):
-        code: RunState | None = client.store.logs.load(question.reuse_code)
+        code: RunState | None = store.logs.load(question.reuse_code)
     else:
-        code = find_code(client.store, request) if question.reuse_code else None
+        code = find_code(store, request) if question.reuse_code else None
     if question.reuse_code and not code:
         raise UsageError("There is no recorded code for this question yet. Run it once without --reuse-code.")
     recording, change = (
-        find_recording(client.store, request, code.id if code else "")
+        find_recording(store, request, code.id if code else "")
         if question.replay and not question.fresh
         else (None, "")
     )
     if recording:
-        _keep_copies(client.store, recording, request, config.settings.storage.inputs_mb * 1_000_000)
+        _keep_copies(store, recording, request, config.settings.storage.inputs_mb * 1_000_000)
         run = take_turn(recording, replayed=True)
         run.unisolated |= config.settings.sandbox.backend == "unsafe-host"
         run._finish()
@@ -150,7 +150,7 @@ def ask(client: "DeerFlowClient", question: Question) -> Run:
         team.skills.usable(skill, config.settings.media.kinds)
     if question.detached:
         inputs.detach()
-    log = client.store.logs.create(new_id(), start, Secrets.of(config))
+    log = store.logs.create(new_id(), start, Secrets.of(config))
     log.watchers += filter(None, [question.watch])
     run = take_turn(log.state, replayed=False)
     run.remarks += [ev.Noted(text) for text in (stale, _renewed_files(request, change)) if text]
@@ -193,6 +193,19 @@ def _keep_copies(store: Store, recording: RunState, request: Request, cap: int) 
             store.trim_copies(cap)
 
 
+def whereabouts(client: "DeerFlowClient") -> dict[str, Any]:
+    """The fields of `RunStarted` that say where a run belongs."""
+    project, folder = client.project, str(client.folder)
+    return {
+        "folder": folder,
+        "project": project.id,
+        "scope": project.scope * (project.scope != folder),
+        "instructions": project.instructions,
+        "shelf": fingerprint(client.store.projects.documents(project.id)),
+        "person": client.person,
+    }
+
+
 def _request(client: "DeerFlowClient", question: Question, secrets: Secrets) -> Request:
     store, options = client.store, question.options()
     thread_id = question.thread_id or client.new_thread_id()
@@ -210,21 +223,16 @@ def _request(client: "DeerFlowClient", question: Question, secrets: Secrets) -> 
     attachments += [
         file for name, file in earlier.items() if file and name not in own and file.digest != seen[name]
     ]
-    thread, project = store.threads.get(thread_id), client.project
+    thread = store.threads.get(thread_id)
     start = ev.RunStarted(
         thread_id,
         secrets.hide(question.prompt),
         options,
         tuple(state.id for state in history),
-        folder=str(client.folder),
         goal=thread.goal if thread else "",
-        project=project.id,
-        scope=project.scope * (project.scope != str(client.folder)),
-        instructions=project.instructions,
-        shelf=fingerprint(store.projects.documents(project.id)),
-        person=client.person,
         origin=question.origin,
         parent=question.within.state.id if question.within else "",
+        **whereabouts(client),
     )
     _, turn, below = turns_around(store, thread_id, question.cell)
     previous, later = turn.run if turn else None, [other.run for other in below]
@@ -245,7 +253,7 @@ def resume(
         raise UsageError(f"Run {run_id} is someone else's, from a chat. They can ask again there.")
     if state.status == "completed" or not start.resumable:
         raise UsageError(f"Run {run_id} has nothing to resume. Run its cell again.")
-    history = [client.earlier_turn(turn) for turn in start.history]
+    history = client.earlier_turns(start.history)
     given = {name: namespace[name] for name in start.options.inputs if name in namespace}
     inputs = Inputs(given, namespace, start.prompt, store.inputs)
     for read in state.inputs.values():  # it goes on with the data that it began with

@@ -4,6 +4,7 @@ import asyncio
 import math
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -39,6 +40,7 @@ class Batch:
             raise UsageError(f"batch has no option `{min(unknown)}`. See docs/evaluation.md.")
         self._client, self._fleet = client, fleet
         self._shared = {"memory": False, "origin": "batch"} | dict(options)
+        rows = islice(rows, MAX_ROWS + 1)  # a generator may have no end
         self.rows = [dict(row) if isinstance(row, Mapping) else {"prompt": row} for row in rows]
         if len(self.rows) > MAX_ROWS:
             raise UsageError(f"A batch has at most {MAX_ROWS:,} rows. Split it.")

@@ -1,9 +1,11 @@
 """Stopping and answering a run from any process, as the sidebar does while the run's kernel is busy."""
 
 import asyncio
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from deerflow_nb import background
 from deerflow_nb.errors import DeerFlowError, UsageError
 from deerflow_nb.store.commands import STOP, Command
 from deerflow_nb.store.home import Store
@@ -37,6 +39,24 @@ def respond(store: Store, run_id: str, reply: str | None, question_id: str | Non
     if len(reply or "") > MAX_REPLY_CHARS:
         raise UsageError(f"An answer has at most {MAX_REPLY_CHARS:,} characters. Shorten it.")
     store.commands.send(Command(run_id, question_id, reply))
+
+
+def set_going(
+    run: "Run",
+    respond: Callable[[str, str | None], None],
+    supervise: Callable[[], Coroutine[Any, Any, None]],
+    active: set["asyncio.Task[None]"],
+) -> None:
+    """Start a run's task on the background loop, where it can be stopped and answered. It joins `active`."""
+
+    def begin() -> None:
+        active.add(task := asyncio.ensure_future(supervise()))
+        run._respond = respond
+        listen(run._store, run)
+        # Scheduled, so that the task has started and can record its own end.
+        run._stop = lambda: task.cancelling() or task.get_loop().call_soon(task.cancel)
+
+    background.call(begin)
 
 
 def listen(store: Store, run: "Run") -> None:

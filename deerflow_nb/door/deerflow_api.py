@@ -2,7 +2,6 @@
 
 import datetime
 import itertools
-import mimetypes
 import queue
 import shutil
 from abc import ABC, abstractmethod
@@ -149,6 +148,8 @@ class DeerFlowMethods(ABC):
 
     def get_artifact(self, thread_id: str, path: str, run_id: str | None = None) -> tuple[bytes, str]:
         """The content and type of `outputs/NAME` or `uploads/NAME`."""
+        import mimetypes
+
         # Names are looked up, never joined to a folder that a sandbox could have put links in.
         place, _, name = path.lstrip("/").removeprefix("mnt/user-data/").partition("/")
         if place == "uploads":

@@ -3,7 +3,6 @@
 import asyncio
 from contextlib import suppress
 
-from deerflow_nb import background
 from deerflow_nb import events as ev
 from deerflow_nb.agent.context import RunContext
 from deerflow_nb.agent.runner import Work, execute
@@ -70,11 +69,4 @@ def launch(
         finally:
             run._finish()
 
-    def begin() -> None:
-        _active.add(task := asyncio.ensure_future(supervise()))
-        run._respond = context.respond
-        control.listen(store, run)
-        # Scheduled, so that the task has started and can record its own end.
-        run._stop = lambda: task.cancelling() or task.get_loop().call_soon(task.cancel)
-
-    background.call(begin)
+    control.set_going(run, context.respond, supervise, _active)

@@ -16,7 +16,6 @@ from deerflow_nb.config.secrets import Secrets
 from deerflow_nb.errors import DeerFlowError, NotFoundError, UsageError
 from deerflow_nb.files.kinds import DOCUMENTS, kind_of
 from deerflow_nb.method import workspace as workspaces
-from deerflow_nb.store.deleting import delete_files
 from deerflow_nb.store.home import Store
 from deerflow_nb.store.projects import Document, Project
 from deerflow_nb.store.threads import new_id, one_line
@@ -68,10 +67,11 @@ class ProjectMethods(ABC):
         return self._find(self._project)
 
     def _find(self, wanted: str | None) -> Project:
-        own = self.store.projects.of(str(self.folder), str(self.notebook or ""))
+        projects = self.store.projects
+        own = projects.of(str(self.folder), str(self.notebook or ""))
         if wanted is None or wanted == own.id:
             return own
-        known = {project.id: project for project in (own, *self.store.projects.every())}
+        known = {project.id: project for project in (own, *projects.every())}
         named = [project for project in known.values() if wanted in (project.id, project.name)]
         named = [project for project in named if not project.folder] or named
         if len(named) > 1:
@@ -134,10 +134,10 @@ class ProjectMethods(ABC):
             raise UsageError(f"A shelf holds at most {MAX_DOCUMENTS:,} documents. Remove some.")
         documents = background.wait_for(self._read(dict(zip(names, paths, strict=True))))
         before = self.store.projects.documents(chosen.id)
-        with self.store.database.transaction():
-            self.store.projects.put(chosen)
+        with (store := self.store).database.transaction():
+            store.projects.put(chosen)
             for document in documents:
-                self.store.projects.shelve(chosen.id, document)
+                store.projects.shelve(chosen.id, document)
         texts = {document.blob for document in documents}
         self._delete_texts([old for old in before if old.name in names and old.blob not in texts])
         return self._described(chosen)
@@ -152,6 +152,8 @@ class ProjectMethods(ABC):
 
     def _delete_texts(self, documents: list[Document]) -> None:
         """A run that was shown one keeps it, for its citations."""
+        from deerflow_nb.store.deleting import delete_files
+
         delete_files(self.store, {document.blob for document in documents})
 
     async def _read(self, files: dict[str, Path]) -> list[Document]:

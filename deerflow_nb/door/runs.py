@@ -99,7 +99,7 @@ class RunMethods(ClientPart):
         killed, state = summaries.is_killed(store, row), summaries.state_of(store, row)
         files = {name: following.Delivered(run_id, file.blob) for name, file in state.files.items()}
         cites = state.end and any(claim.kind == "citation" for claim in state.end.claims)
-        history = [store.logs.load(turn) for turn in state.start.history] if cites else []
+        history = store.logs.earlier(state.start.history) if cites else []
         return {
             **summaries.summary(state, row, killed),
             "prompt": state.start.prompt,
@@ -182,7 +182,7 @@ class RunMethods(ClientPart):
             raise UsageError(f"Run {run_id} has not ended. Wait for it, or resume it if it was killed.")
         if state.start.folder and Path(state.start.folder).is_dir():
             client.folder = Path(state.start.folder)
-        history = [client.earlier_turn(turn) for turn in state.start.history]
+        history = client.earlier_turns(state.start.history)
         run = Run(
             client, state, history, Inputs({}, {}, "", client.store.inputs), state.start.thread, row.cell
         )

@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from deerflow_nb import background
-from deerflow_nb.config import saving, trust
+from deerflow_nb.config import trust
 from deerflow_nb.config.load import KEY, URL, Config, load_config
 from deerflow_nb.config.models import default_name, is_embedded, resolve
 from deerflow_nb.config.paths import config_home
@@ -116,7 +116,9 @@ class SetupMethods(ClientPart):
         return values | {URL: url, KEY: _checked("API key", api_key) if api_key else ""}
 
     def _save_model(self, values: dict[str, str]) -> Setup:
-        saving.save_variables(values)
+        from deerflow_nb.config.saving import save_variables
+
+        save_variables(values)
         setup, environment = self.get_setup(), self._client.config.environment
         if others := [name for name, value in values.items() if environment.get(name, "") != value]:
             setup["problem"] = f"Saved, but {others[0]} in the environment or this folder's .env comes first."

@@ -67,7 +67,7 @@ def stored(client: "DeerFlowClient", run_id: str) -> tuple[RunState, list[RunSta
     if client.store.logs.status(run_id) is None:
         raise NotFoundError(f"There is no run `{run_id[:80]}`. `threads` lists what is stored.")
     state = client.store.logs.load(run_id)
-    return state, [client.earlier_turn(turn, state.start.memory_scope) for turn in state.start.history]
+    return state, client.earlier_turns(state.start.history, state.start.memory_scope)
 
 
 def rows(state: RunState, history: Sequence[RunState], store: Store, exact: bool = True) -> list[Row]:
@@ -201,7 +201,7 @@ class _Reader:
         row.started = child.start.at
         if child.end:
             row.status, row.ended, row.error = child.end.status, child.end.at, child.end.error
-        history = [logs.load(turn) for turn in child.start.history] if self._exact else []
+        history = logs.earlier(child.start.history) if self._exact else []
         _Reader(child, history, self._store, self._exact, self._rows, row.id).read()
 
 

@@ -33,6 +33,7 @@ _IMPORTED_LATE = (
     "deerflow_nb.agent.reuse",
     "deerflow_nb.door.launch",
     "deerflow_nb.memory.stripping",
+    "deerflow_nb.citations.checking",
     "deerflow_nb.citations.numbers",
 )
 
@@ -88,9 +89,11 @@ def runs_of(client: "DeerFlowClient", thread_id: str, namespace: Mapping[str, An
     states, inputs = client.history(thread_id), Inputs({}, namespace, "", store.inputs)
     cells = {turn.run: turn.cell for turn in store.threads.turns(thread_id)}
     known = {state.id: state for state in states}
+    replaced = list({turn for state in states for turn in state.start.history} - known.keys())
+    known |= zip(replaced, client.earlier_turns(replaced), strict=True)
     runs = []
     for state in states:
-        history = [known.get(turn) or client.earlier_turn(turn) for turn in state.start.history]
+        history = [known[turn] for turn in state.start.history]
         runs.append(Run(client, state, history, inputs, thread_id, cells[state.id]))
         runs[-1].done.set_result(None)
     return runs

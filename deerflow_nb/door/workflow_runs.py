@@ -9,20 +9,18 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec.structs import replace
 
-from deerflow_nb import background
 from deerflow_nb import events as ev
 from deerflow_nb.client import DeerFlowClient
 from deerflow_nb.config.load import Config
 from deerflow_nb.config.models import default_name, resolve
 from deerflow_nb.config.secrets import Secrets
 from deerflow_nb.data.kinds import is_data, summary
-from deerflow_nb.door import control, scheduled
+from deerflow_nb.door import asking, control, scheduled
 from deerflow_nb.errors import DeerFlowError, RunFailedError
 from deerflow_nb.loading import without_collecting
 from deerflow_nb.method.inputs import Inputs
 from deerflow_nb.options import Budget, Options
 from deerflow_nb.run import STOP_SECONDS, Run
-from deerflow_nb.store.projects import fingerprint
 from deerflow_nb.store.threads import new_id
 from deerflow_nb.workflow.wiring import Wiring
 
@@ -94,7 +92,7 @@ def begin(
 
     options = workflow.options
     client: DeerFlowClient = options.client or DeerFlowClient()
-    config, store, project = client.config, client.store, client.project
+    config, store = client.config, client.store
     config.require_approval()
     budget = Budget.parse(str(options.budget)) if options.budget else None
     if scheduled.terms():
@@ -111,15 +109,10 @@ def begin(
         f"{workflow.name}({', '.join(f'{name}={_briefly(value)}' for name, value in shown.items())})",
         Options(model=options.model, budget=budget, memory=options.memory),
         model=str(model),
-        folder=str(client.folder),
-        project=project.id,
-        scope=project.scope * (project.scope != str(client.folder)),
-        instructions=project.instructions,
-        shelf=fingerprint(store.projects.documents(project.id)),
-        person=client.person,
         origin=options.origin or "workflow",
         nodes=wiring.shapes,
         parent=within.state.id if within else "",
+        **asking.whereabouts(client),
     )
     claim = store.claim(f"run {(run_id := new_id())}")
     log = store.logs.create(run_id, start, secrets)
@@ -151,13 +144,7 @@ def begin(
                 claim.release()
             await asyncio.to_thread(run._finish)
 
-    def go() -> None:
-        _active.add(task := asyncio.ensure_future(supervise()))
-        run._respond = context.respond
-        control.listen(store, run)
-        run._stop = lambda: task.cancelling() or task.get_loop().call_soon(task.cancel)
-
-    background.call(go)
+    control.set_going(run, context.respond, supervise, _active)
     return Result(run, execution, wiring)
 
 

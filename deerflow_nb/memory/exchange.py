@@ -191,6 +191,6 @@ def _read_markdown(path: Path) -> Json:
         if not (parts := re.fullmatch(r"\s*---[ \t]*\n(.*?)\n---\s*(?:# ([^\n]*))?(.*)", text, re.DOTALL)):
             raise ValueError("it has no front matter")
         front = msgspec.convert(yaml.safe_load(parts[1]), Json)
-    except (ValueError, yaml.YAMLError, msgspec.ValidationError) as error:
+    except (ValueError, RecursionError, yaml.YAMLError, msgspec.ValidationError) as error:
         raise UsageError(f"Cannot read the fact {path}: {error}. Correct it, or move it away.") from None
     return front | {"content": parts[3].strip() or parts[2] or ""}

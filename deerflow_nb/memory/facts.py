@@ -1,6 +1,5 @@
 """What memory holds: facts and summaries, each the user's own or one project's."""
 
-import re
 import time
 import unicodedata
 import uuid
@@ -63,11 +62,6 @@ class Summary(Struct, frozen=True):
 
 def scope_of_summary(name: str, project: str) -> str:
     return USER if name in USER_SUMMARIES else project
-
-
-def one_line(text: str) -> str:
-    """Without line breaks, control characters or half of a surrogate pair."""
-    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", text).split())
 
 
 def checked(fact: Fact) -> Fact:

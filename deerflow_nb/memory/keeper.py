@@ -11,7 +11,7 @@ from deerflow_nb.config.memory import MemoryConfig
 from deerflow_nb.errors import NotFoundError
 from deerflow_nb.events import Usage
 from deerflow_nb.memory.backlog import Backlog, Entry
-from deerflow_nb.memory.facts import SUMMARIES, Fact, Summary, checked, one_line
+from deerflow_nb.memory.facts import SUMMARIES, Fact, Summary, checked
 from deerflow_nb.memory.folder import digest
 from deerflow_nb.memory.merging import Merger, take_in
 from deerflow_nb.memory.origin import Origin
@@ -21,6 +21,7 @@ from deerflow_nb.memory.shelf import Change, View, open_shelf
 from deerflow_nb.memory.spending import Spending
 from deerflow_nb.memory.words import identity, without_mention
 from deerflow_nb.memory.worker import Ask, Worker
+from deerflow_nb.store.threads import one_line
 
 if TYPE_CHECKING:
     from deerflow_nb.store.home import Store

@@ -5,7 +5,7 @@ import re
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from deerflow_nb.memory.facts import one_line
+from deerflow_nb.store.threads import one_line
 
 LONGEST_PROMPT, LONGEST_ANSWER = 4000, 1200
 LONGEST_READ = 40_000

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Callable
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # kana, Han and Hangul: matched by pairs of characters
-_RUN = re.compile(f"[{_UNSPACED}]+")
-_WORD = re.compile(rf"[^\W_{_UNSPACED}]+")
+_RUN = f"[{_UNSPACED}]+"  # compiled when first used, since such ranges take milliseconds
+_WORD = rf"[^\W_{_UNSPACED}]+"
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])\s*|\n+")
 _COMMON_ENGLISH = """a about after all also am an and any are as at be because been before but by can could d did
 do does for from had has have he her here his how i if in into is it its just let ll m me my no not of on only or
@@ -21,13 +21,13 @@ def _folded(text: str) -> str:
 
 
 def _runs(folded: str) -> list[str]:
-    return [] if folded.isascii() else _RUN.findall(_COMMON_CHINESE.sub(" ", folded))
+    return [] if folded.isascii() else re.findall(_RUN, _COMMON_CHINESE.sub(" ", folded))
 
 
 def words(text: str) -> list[str]:
     folded = _folded(text)
     pairs = [run[i : i + 2] for run in _runs(folded) for i in range(len(run) - 1)]
-    return [word for word in _WORD.findall(folded) if word not in _COMMON] + pairs
+    return [word for word in re.findall(_WORD, folded) if word not in _COMMON] + pairs
 
 
 def characters(text: str) -> list[str]:

@@ -14,12 +14,12 @@ from deerflow_nb.errors import DeerFlowError
 from deerflow_nb.events import Usage
 from deerflow_nb.memory import extraction
 from deerflow_nb.memory.backlog import KEPT_SECONDS, Backlog, Entry
-from deerflow_nb.memory.facts import one_line
 from deerflow_nb.memory.folder import digest
 from deerflow_nb.memory.origin import Origin
 from deerflow_nb.memory.places import Place
 from deerflow_nb.memory.shelf import View, open_shelf
 from deerflow_nb.memory.spending import Spending
+from deerflow_nb.store.threads import one_line
 
 Ask = Callable[[ModelConfig, str, str], Awaitable[tuple[str, Usage]]]  # model, system, text
 Group = tuple[str, str, Origin]  # entries that may share a request: thread, project and endpoint

@@ -53,7 +53,7 @@ def parse(code: str) -> ast.Module | None:
             return None
 
 
-@functools.lru_cache(maxsize=1024)
+@functools.lru_cache(maxsize=16_384)  # each turn looks at all of its thread's steps, in order
 def analyse(code: str) -> Names:
     """The result is shared between callers, so none may change it."""
     walker, tree = _Walker(), parse(code) or ast.Module([], [])

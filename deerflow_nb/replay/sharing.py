@@ -2,7 +2,6 @@
 
 import datetime
 import functools
-import lzma
 import re
 import shutil
 import zipfile
@@ -15,7 +14,6 @@ from msgspec.structs import replace
 
 from deerflow_nb import events as ev
 from deerflow_nb.errors import StoreError
-from deerflow_nb.method.script import script_of
 from deerflow_nb.outputs import Failure
 from deerflow_nb.state import RunState
 from deerflow_nb.store.home import Store
@@ -26,6 +24,7 @@ SUFFIX = ".deerflow"
 FORMAT = 1
 MAX_LOG_BYTES, MAX_TOTAL_BYTES = 500_000_000, 20_000_000_000
 _LOGS = "recordings.json"
+_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _FAILED = Failure("SubagentFailed", "The sub-agent did not finish.")
 
 
@@ -103,8 +102,15 @@ def _import(store: Store, path: Path, modified: int) -> tuple[str, ...]:
         with zipfile.ZipFile(path) as archive:
             total = sum(member.file_size for member in archive.infolist())
             if archive.getinfo(_LOGS).file_size > MAX_LOG_BYTES or total > MAX_TOTAL_BYTES:
-                raise ValueError("it unpacks to more than recordings may hold")
-            logs = archive.read(_LOGS)
+                raise StoreError(
+                    f"{path} is too large: it unpacks to more than recordings may hold. "
+                    "Ask for one with fewer turns, or remove it to run afresh."
+                )
+            # A declared size may be false. Only these methods unpack no more than is asked for.
+            if any(info.compress_type not in _METHODS for info in archive.infolist()):
+                raise ValueError("it is packed in a way that recordings never are")
+            with archive.open(_LOGS) as member:
+                logs = member.read(archive.getinfo(_LOGS).file_size + 1)
             if (version := msgspec.json.decode(logs, type=_Version).format) != FORMAT:
                 raise StoreError(f"{path} has format {version}, from a newer deerflow-nb. Upgrade to use it.")
             recordings = msgspec.json.decode(logs, type=_Recordings)
@@ -121,7 +127,6 @@ def _import(store: Store, path: Path, modified: int) -> tuple[str, ...]:
     except (
         zipfile.BadZipFile,
         zlib.error,
-        lzma.LZMAError,
         msgspec.DecodeError,
         ArithmeticError,
         AttributeError,
@@ -141,6 +146,8 @@ def _import(store: Store, path: Path, modified: int) -> tuple[str, ...]:
 
 def _check(state: RunState) -> None:
     """Refuse now what would otherwise fail later, in a card or a report."""
+    from deerflow_nb.method.script import script_of
+
     bound = [cell.bound for cell in script_of([state]) if cell.bound]
     names = [*state.variables, *state.inputs, *(item.name for item in bound)]
     if not (state.id.isascii() and state.id.isalnum() and all(name.isidentifier() for name in names)):

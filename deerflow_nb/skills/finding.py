@@ -12,7 +12,7 @@ MAX_DESCRIPTION = 140
 BEST_MATCHES = 3  # listed even before the built-in skills
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_TERM = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|([^\W_{_UNSPACED}]{{2,}})")
+_TERM = rf"(?=([{_UNSPACED}]{{2}}))|([^\W_{_UNSPACED}]{{2,}})"  # slow to compile, and seldom needed
 _COMMON = "an and are as at be by for from in is it me my of on or that the this to use when with you"
 
 
@@ -58,7 +58,7 @@ def search(skills: Sequence[Skill], words: str, limit: int = 10) -> list[Skill]:
 @functools.lru_cache(maxsize=8192)
 def _terms(text: str) -> frozenset[str]:
     """Words cut to a rough stem, and pairs of characters from scripts without spaces."""
-    found = {pair or word for pair, word in _TERM.findall(text.casefold())} - set(_COMMON.split())
+    found = {pair or word for pair, word in re.findall(_TERM, text.casefold())} - set(_COMMON.split())
     return frozenset(re.sub(r"(?<=...)(ing|ed|es|e|s)$", "", word) for word in found)
 
 

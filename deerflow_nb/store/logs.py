@@ -1,16 +1,21 @@
 """Run logs: append an event durably, fold it into the state, and tell whoever is watching."""
 
 import json
+import sys
 from collections.abc import Callable, Iterable, Sequence
+from weakref import WeakValueDictionary
 
 import msgspec
 import xxhash
+from msgspec.structs import replace
 
 from deerflow_nb import events as ev
 from deerflow_nb.config.secrets import Secrets
 from deerflow_nb.errors import StoreError
 from deerflow_nb.state import RunState
 from deerflow_nb.store.database import Database
+
+RUNS_AT_ONCE = 500  # in one query
 
 
 def question_key(prompt: str) -> str:
@@ -58,6 +63,8 @@ def _encoded(event: ev.Event, secrets: Secrets) -> bytes:
 class Logs:
     def __init__(self, database: Database) -> None:
         self._db = database
+        self._in_use: WeakValueDictionary[tuple[str, int, int], RunState] = WeakValueDictionary()
+        self._latest: tuple[RunState, ...] = ()  # keeps one thread's in use between its turns
 
     def create(self, run_id: str, start: ev.RunStarted, secrets: Secrets) -> RunLog:
         state = RunState.fold(run_id, [ev.decode(_encoded(start, secrets))])
@@ -82,7 +89,30 @@ class Logs:
         rows = self._db.execute("SELECT body FROM events WHERE run = ? ORDER BY seq", (run_id,))
         if not rows:
             raise StoreError(f"There is no run `{run_id}`. `threads` lists what is stored.")
-        return RunState.fold(run_id, (ev.decode(body) for (body,) in rows))
+        start, *rest = (ev.decode(body) for (body,) in rows)
+        assert isinstance(start, ev.RunStarted)
+        # Each turn names all those before it, and one copy of a name is enough.
+        start = replace(start, history=tuple(map(sys.intern, start.history)))
+        return RunState.fold(run_id, [start, *rest])
+
+    def earlier(self, run_ids: Sequence[str]) -> list[RunState]:
+        """States to read and never to change. The turns of a thread share them, so each log is folded once.
+
+        Its length tells whether a log is as it was: any process may add to it, or take recalled memory out.
+        """
+        lengths: dict[str, tuple[int, int]] = {}
+        for first in range(0, len(run_ids), RUNS_AT_ONCE):
+            some = run_ids[first : first + RUNS_AT_ONCE]
+            rows = self._db.execute(
+                "SELECT run, count(*), sum(length(body)) FROM events "
+                f"WHERE run IN ({', '.join('?' * len(some))}) GROUP BY run",
+                some,
+            )
+            lengths |= {run_id: (events, chars) for run_id, events, chars in rows}
+        keys = ((run_id, *lengths.get(run_id, (0, 0))) for run_id in run_ids)
+        states = [self._in_use.get(key) or self._in_use.setdefault(key, self.load(key[0])) for key in keys]
+        self._latest = tuple(states) or self._latest
+        return states
 
     def status(self, run_id: str) -> str | None:
         rows = self._db.execute("SELECT status FROM runs WHERE id = ?", (run_id,))

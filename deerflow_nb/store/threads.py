@@ -157,11 +157,6 @@ class Threads:
         )
         return [Turn(*row) for row in rows]
 
-    def turns_before(self, thread_id: str, cell: str) -> list[Turn]:
-        """A cell that has a turn keeps its place; a new cell comes last."""
-        turns = self.turns(thread_id)
-        return turns[: next((index for index, turn in enumerate(turns) if turn.cell == cell), None)]
-
     def put_turn(self, thread_id: str, cell: str, run_id: str, prompt: str) -> None:
         now, asked = time.time(), one_line(prompt)[:SEARCHED_CHARS]
         with self._db.transaction():

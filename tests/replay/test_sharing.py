@@ -144,3 +144,10 @@ def test_damaged_and_hostile_files_give_a_clear_error_and_run_nothing(colleague,
             assert colleague(f"bits{number}").variables["top"].tolist() == [2450, 2475]
         except StoreError as error:
             assert "is damaged" in str(error)
+
+
+def test_a_file_that_could_unpack_without_bound_is_refused(client, project):
+    with zipfile.ZipFile(project / "packed.deerflow", "w", zipfile.ZIP_BZIP2) as archive:
+        archive.writestr("recordings.json", '{"format": 1, "runs": {}}')
+    with pytest.raises(DeerFlowError, match="packed in a way"):
+        client.run("Go", replay=True)

@@ -157,8 +157,8 @@ def test_each_person_forgets_only_in_their_own_logs(store, project):
         assert logs == {one: bool(client.get_memory()["facts"]) for one, client in clients.items()}
         return [person for person in clients if logs[person]]
 
-    assert b"tea" in ev.encode(clients["ann"].earlier_turn("runann").events)
-    assert b"tea" not in ev.encode(clients["bo"].earlier_turn("runann").events)
+    assert b"tea" in ev.encode(clients["ann"].earlier_turns(["runann"])[0].events)
+    assert b"tea" not in ev.encode(clients["bo"].earlier_turns(["runann"])[0].events)
     clients["ann"].clear_memory()
     assert remembered() == ["", "bo"]
     clients[""].delete_memory_fact(clients[""].get_memory()["facts"][0]["id"])
