@@ -14,6 +14,8 @@ const REMEMBERED = 'deerflow-nb:view';
 export class Navigation {
   readonly view = new Value<View>(VIEWS.find((view) => view === sessionStorage.getItem(REMEMBERED)) ?? 'Ask');
   readonly pages = new Value<Page[]>([]);
+  /** How often Jupyter has asked the panel to take the focus. */
+  readonly activations = new Value(0);
 
   show(view: View): void {
     sessionStorage.setItem(REMEMBERED, view);

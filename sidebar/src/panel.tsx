@@ -93,6 +93,14 @@ export function Panel() {
   const { navigation } = useHost();
   const current = useValue(navigation.view);
   const pages = useValue(navigation.pages);
+  const activations = useValue(navigation.activations);
+  // Here rather than in the widget, which is first activated before anything is drawn.
+  useEffect(() => {
+    if (!activations) return;
+    const composer = document.querySelector<HTMLElement>('#dfs-body .dfs-composer textarea');
+    const tab = document.getElementById(`dfs-tab-${navigation.view.get()}`);
+    (composer?.offsetParent ? composer : tab)?.focus();
+  }, [activations, navigation]);
   return (
     <>
       <Tabs />

@@ -33,11 +33,8 @@ export class Sidebar extends ReactWidget {
   }
 
   protected onActivateRequest(): void {
-    requestAnimationFrame(() => {
-      const composer = '.dfs-page:not([hidden]) .dfs-composer textarea';
-      const target = this.node.querySelector(composer) ?? this.node.querySelector('[role=tab][tabindex="0"]');
-      (target as HTMLElement | null)?.focus();
-    });
+    const { activations } = this.host.navigation;
+    activations.set(activations.get() + 1);
   }
 
   render(): React.JSX.Element {

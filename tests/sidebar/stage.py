@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import nbformat
+import pytest
 from playwright.sync_api import expect
 from support.lab import jupyterlab
 
@@ -16,6 +17,8 @@ UV = [sys.executable, "-m", "uv"]
 NOTEBOOK = "study/weather.ipynb"
 SETUP = "%load_ext deerflow_nb\nfrom vega_datasets import local_data\nseattle = local_data.seattle_weather()"
 HOSTILE = '<img src=x onerror="window.broken=1"><script>window.broken=1</script>'
+# One worker runs them all (`--dist loadgroup`), and the first test's time includes the install.
+MARKS = [pytest.mark.xdist_group("sidebar"), pytest.mark.timeout(600)]
 
 expect.set_options(timeout=120_000)  # an export starts two sandboxes
 

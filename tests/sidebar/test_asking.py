@@ -8,12 +8,18 @@ import yaml
 from playwright.sync_api import expect
 from support.scripted import KEY, everything, python
 
-from .stage import NOTEBOOK
+from .stage import MARKS, NOTEBOOK
+
+pytestmark = MARKS
 
 DROP = """(box, [name, text]) => {
     const dataTransfer = new DataTransfer()
     dataTransfer.items.add(new File([text], name))
     box.dispatchEvent(new DragEvent('drop', {dataTransfer, bubbles: true, cancelable: true}))
+}"""
+COPY_PICTURE = """async () => {
+    const picture = await new Promise(resolve => document.createElement('canvas').toBlob(resolve))
+    await navigator.clipboard.write([new ClipboardItem({'image/png': picture})])
 }"""
 
 
@@ -49,6 +55,20 @@ def test_a_new_user_sets_up_a_model_and_asks_with_no_notebook_open(bare, model, 
     expect(bare.cells.nth(1).locator(".df-card")).to_contain_text("Hello from the model.")
     assert bare.sources()[:2] == ["%load_ext deerflow_nb", "%%deerflow\nSay hello"]
     expect(bare.row("Say hello")).to_be_visible()
+
+
+def test_the_shortcut_opens_a_new_pages_panel_ready_to_type_and_paste(sidebar):
+    page = sidebar.page
+    sidebar.lab.command("docmanager:save-all")
+    sidebar.start()
+    sidebar.open_notebook()
+    sidebar.cells.first.get_by_role("textbox").click()
+    page.keyboard.press("Alt+Shift+D")
+    expect(sidebar.question).to_be_focused()
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.evaluate(COPY_PICTURE)
+    page.keyboard.press("Control+V")
+    sidebar.button("Remove image.png").click()
 
 
 def test_the_composer_completes_and_attaches(sidebar, model):

@@ -9,7 +9,9 @@ import yaml
 from playwright.sync_api import expect
 from support.scripted import call, everything
 
-from .stage import HOSTILE
+from .stage import HOSTILE, MARKS, NOTEBOOK
+
+pytestmark = MARKS
 
 
 def test_threads_are_searched_renamed_archived_restored_and_deleted(sidebar):
@@ -81,6 +83,7 @@ def test_a_run_uses_its_projects_instructions_and_shelf(sidebar, model):
     sidebar.use_tool("study/weather.ipynb", "Take out of the project")
     expect(sidebar.button("Add weather.ipynb")).to_be_visible()
     sidebar.button("Delete project").click()
+    expect(sidebar.page.locator(".jp-Dialog")).to_contain_text("instructions, shelf and memory")
     sidebar.answer_dialog("Delete")
     expect(top.get_by_role("list", name="Projects")).not_to_contain_text("Climate review")
 
@@ -113,6 +116,17 @@ def test_skills_memory_and_models(sidebar):
     assert [fact["content"] for fact in sidebar.api("GET", "memory")["facts"]] == ["I report in millimetres"]
     sidebar.picture("capabilities")
     sidebar.use_tool("I report in millimetres", "Forget")
+    sidebar.answer_dialog("Forget")
+    expect(top).to_contain_text("Nothing is remembered yet")
+
+    for only_here in (True, False):
+        sidebar.api(
+            "POST", f"memory/facts?notebook={NOTEBOOK}", content=f"Fact {only_here}", project_only=only_here
+        )
+    sidebar.show("Runs")
+    sidebar.show("Capabilities")
+    expect(top.get_by_role("list", name="Memories").get_by_role("listitem")).to_have_count(2)
+    sidebar.button("Forget everything").click()
     sidebar.answer_dialog("Forget")
     expect(top).to_contain_text("Nothing is remembered yet")
 
@@ -168,6 +182,7 @@ def test_a_schedule_is_previewed_made_paused_run_and_deleted(sidebar, model):
     sidebar.button("Create").click()
 
     expect(top).to_contain_text("It has not run yet")
+    expect(top).to_contain_text("1,000,000 tokens")
     top.get_by_role("switch").click()
     expect(top).to_contain_text("Paused")
     top.get_by_role("switch").click()

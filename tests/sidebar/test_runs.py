@@ -6,13 +6,21 @@ from playwright.sync_api import expect
 from support.scripted import Reply, by_question, call, everything, python, tasks
 from support.waiting import until
 
-from .stage import HOSTILE
+from .stage import HOSTILE, MARKS
+
+pytestmark = MARKS
 
 CHART = """yearly = seattle.groupby(seattle.date.dt.year)["precipitation"].sum().round()
 yearly.plot.bar(figsize=(5, 2.4), rot=0, title="Precipitation by year", xlabel="", ylabel="mm")
 plt.show()
 yearly.to_csv("outputs/yearly.csv")
 print(yearly.to_string())"""
+
+WORKFLOW = """from deerflow_nb import Workflow, node
+@node
+def double(n: int):
+    return {"twice": 2 * n}
+Workflow([double], name="doubling").run(n=21);"""
 
 
 def test_approve_a_plan_reload_mid_run_and_export(sidebar, model):
@@ -104,6 +112,15 @@ def test_answer_a_question_after_a_reload_then_stop(sidebar, model):
     expect(sidebar.row("Convert the rainfall")).to_contain_text("Stopped")
     expect(sidebar.cells.last.locator(".df-card")).to_contain_text("Stopped")
     assert "Inches" in everything(model.requests[1])
+
+
+def test_a_workflows_run_shows_its_nodes_and_offers_no_report(sidebar):
+    sidebar.add_cell(WORKFLOW)
+    sidebar.show("Runs")
+    sidebar.open("doubling(n=21)")
+    expect(sidebar.top.get_by_role("list", name="Nodes")).to_contain_text("double")
+    expect(sidebar.top).to_contain_text("Done")
+    expect(sidebar.button("Export report").or_(sidebar.button("Insert code"))).to_have_count(0)
 
 
 def test_hostile_text_stays_text(sidebar, model):

@@ -155,7 +155,8 @@ export function ProjectPage({ id }: { id: string }) {
     if (name) await api.PATCH('/projects/{project}', { params, body: { name } });
   };
   const remove = async (api: Api) => {
-    const warning = `Delete the instructions and shelf of "${project?.name}"? Its notebooks and threads stay.`;
+    const lost = project?.folder ? 'instructions and shelf' : 'instructions, shelf and memory';
+    const warning = `Delete the ${lost} of "${project?.name}"? Its notebooks and threads stay.`;
     if (!(await confirmed('Delete project', warning))) return;
     await api.DELETE('/projects/{project}', { params });
     navigation.back();

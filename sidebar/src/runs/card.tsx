@@ -15,6 +15,11 @@ export function isLive(run: Run): boolean {
   return run.status === 'running' || run.status === 'waiting';
 }
 
+/** Its lanes are the user's own functions, so it has no report and no code to insert. */
+export function isWorkflow(run: Run): boolean {
+  return run.lanes.some((lane) => lane.kind === 'node');
+}
+
 export function elapsed({ started, ended }: { started: number | null; ended: number | null }): string {
   return started ? duration((ended ?? Date.now() / 1000) - started) : '';
 }
@@ -47,7 +52,7 @@ export function Activity({ run }: { run: Run }) {
         </ul>
       )}
       {run.lanes.length > 0 && (
-        <ul className="dfs-lanes" aria-label="Sub-agents">
+        <ul className="dfs-lanes" aria-label={isWorkflow(run) ? 'Nodes' : 'Sub-agents'}>
           {run.lanes.map((lane) => (
             <li key={lane.id} title={facts(lane.label, lane.kind, spent(lane.usage))}>
               <Dot status={lane.status} />

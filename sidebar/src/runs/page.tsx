@@ -12,7 +12,7 @@ import { Dot, Notice, Pending, Progress, statusName, Text } from '../ui/messages
 import { baseName, bytes, facts, spent } from '../ui/wording';
 import { useValue } from '../value';
 import { Sanitised } from './answer';
-import { Activity, elapsed, isLive, useStop } from './card';
+import { Activity, elapsed, isLive, isWorkflow, useStop } from './card';
 import { Timeline } from './timeline';
 
 const FORMATS = [
@@ -162,7 +162,7 @@ export function RunPage({ id }: { id: string }) {
               </Notice>
             ))}
             <Activity run={run} />
-            {(run.status === 'completed' || run.status === 'limit') && <Outcomes run={run} />}
+            {['completed', 'limit'].includes(run.status) && !isWorkflow(run) && <Outcomes run={run} />}
           </div>
           {html && (
             <Section title="Answer">

@@ -8,7 +8,7 @@ import { confirmed } from '../ui/dialogs';
 import { useAction, useLoad, useTick } from '../ui/hooks';
 import { List, PageHeader, Row, Section } from '../ui/layout';
 import { Dot, Empty, Notice, Pending, Progress, statusName, Text } from '../ui/messages';
-import { cost, facts, moment } from '../ui/wording';
+import { cost, counted, facts, moment } from '../ui/wording';
 import { outlook, PauseSwitch } from './view';
 
 const REFRESH_MS = 2000;
@@ -46,6 +46,11 @@ function Firing({ firing, timezone }: { firing: Shape<'FiringInfo'>; timezone: s
   );
 }
 
+function readable(limit: string): string {
+  const tokens = /^(\d+)tokens$/.exec(limit);
+  return tokens ? counted(Number(tokens[1]), 'token') : limit.replace(/(?<=\d)(?=[a-z])/, ' ');
+}
+
 function Details({ schedule }: { schedule: Shape<'ScheduleInfo'> }) {
   const rows = {
     When: facts(schedule.when, !schedule.when.includes(schedule.timezone) && schedule.timezone),
@@ -53,7 +58,7 @@ function Details({ schedule }: { schedule: Shape<'ScheduleInfo'> }) {
     Notebook: schedule.notebook,
     Files: schedule.files.join(', '),
     Model: schedule.model,
-    Budget: facts(...schedule.budget.split('+').map((limit) => limit.replace(/(?<=\d)(?=[a-z])/, ' '))),
+    Budget: facts(...schedule.budget.split('+').map(readable)),
     Options: facts(
       schedule.continuing && 'continues one thread',
       schedule.reuse_code && 'reuses its code',
