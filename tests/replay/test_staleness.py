@@ -10,7 +10,7 @@ from support.scripted import Error, Reply, by_question, everything, last, python
 from support.waiting import until
 
 from deerflow_nb import DeerFlowClient
-from deerflow_nb.errors import NoModelError, SandboxError, UsageError
+from deerflow_nb.errors import NoModelError, UsageError
 from deerflow_nb.memory.keeper import Memory
 from deerflow_nb.views import wording
 
@@ -129,14 +129,6 @@ def test_a_follow_up_sees_an_earlier_turns_file_as_it_is_now(client, model, proj
     assert run.answer == "70" and "attached again: d.csv" in notes(run)
     file.unlink()
     assert follow_up().id == run.id
-
-
-@pytest.mark.parametrize("backend", ["docker", "kubernetes"])
-def test_a_missing_backend_is_refused_before_any_request(client, model, configure, backend):
-    configure(sandbox={"backend": backend})
-    with pytest.raises(SandboxError, match="backend: auto"):
-        client.run("Go")
-    assert not model.requests
 
 
 def changed_frame(frame, chance):

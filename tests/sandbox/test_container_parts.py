@@ -3,15 +3,20 @@
 import asyncio
 import json
 import re
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
 import yaml
+from docker.errors import DockerException
+from support.scripted import python
 
 from deerflow_nb.config.sandbox import SandboxConfig
 from deerflow_nb.errors import SandboxError, UsageError
 from deerflow_nb.sandbox.containers import image, pods, wire
-from deerflow_nb.sandbox.containers.engine import Order
+from deerflow_nb.sandbox.containers.engine import Order, open_engine
 from deerflow_nb.sandbox.containers.link import Link
 from deerflow_nb.sandbox.containers.manifests import manifests
 from deerflow_nb.sandbox.containers.mirror import Mirror
@@ -155,3 +160,63 @@ def test_what_is_not_a_name_is_refused(word):
     ):
         with pytest.raises(UsageError, match="is not"):
             attempt()
+
+
+@pytest.mark.parametrize(
+    ("backend", "fix"), [("docker", "Start Docker, or set DOCKER_HOST"), ("kubernetes", "Set KUBECONFIG")]
+)
+def test_a_run_without_its_engine_or_cluster_fails_with_the_fix(
+    client, model, configure, tmp_path, monkeypatch, backend, fix
+):
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none")
+    monkeypatch.setenv("KUBECONFIG", str(tmp_path / "none"))
+    configure(sandbox={"backend": backend})
+    model.script(python("1"), "Done.")
+    run = client.run("Go")
+    assert (run.status, len(model.requests)) == ("failed", 1)
+    assert fix in run.state.end.error
+
+
+def test_any_failure_to_reach_the_engine_is_explained(monkeypatch):
+    class PipeError(Exception):  # as on Windows, it is no OSError
+        strerror = "The system cannot find the file specified"
+
+    for error, words in (
+        (PipeError(), r"file specified\)\. Start Docker"),
+        (DockerException("Install paramiko package to enable ssh:// support"), r"docker\[ssh\]"),
+    ):
+        monkeypatch.setattr("docker.from_env", Mock(side_effect=error))
+        with pytest.raises(SandboxError, match=words):
+            open_engine("docker", SandboxConfig())
+
+
+def test_a_pod_is_asked_for_again_after_a_conflict_and_not_after_a_refusal(tmp_path, monkeypatch):
+    answers = [(409, {"message": "resourcequotas: the object has been modified"})] * 2
+    answers += [(201, {}), (403, {"message": "exceeded quota"}), (201, {})]
+
+    class Api(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            status, body = answers.pop(0)
+            self.send_response(status)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(json.dumps(body).encode())
+
+    with HTTPServer(("127.0.0.1", 0), Api) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        login = {
+            "clusters": [{"name": "c", "cluster": {"server": f"http://127.0.0.1:{server.server_port}"}}],
+            "contexts": [{"name": "c", "context": {"cluster": "c"}}],
+            "current-context": "c",
+        }
+        (tmp_path / "login").write_text(yaml.safe_dump(login))
+        monkeypatch.setenv("KUBECONFIG", str(tmp_path / "login"))
+        try:
+            cluster = open_engine("kubernetes", SandboxConfig())
+            cluster.create(ORDER)
+            with pytest.raises(SandboxError, match="exceeded quota"):
+                cluster.create(ORDER)
+        finally:
+            server.shutdown()
+    assert len(answers) == 1

@@ -4,6 +4,8 @@ import asyncio
 import contextlib
 import json
 import os
+import random
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -27,7 +29,12 @@ except ImportError:
 OWN_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 REQUEST_SECONDS = 30
 PROBE_ATTEMPTS = 3  # some network plugins apply a policy a moment after the pod starts
+CREATE_ATTEMPTS = 6
 MANIFESTS = "`deerflow-nb sandbox manifests` prints"
+
+
+class _ConflictError(SandboxError):
+    pass
 
 
 class Cluster:
@@ -71,7 +78,8 @@ class Cluster:
         except client.ApiException as error:
             if error.status == 404 and may_be_absent:
                 return None
-            raise SandboxError(f"Kubernetes would not {action}: {_refusal(error)}") from None
+            kind = _ConflictError if error.status == 409 else SandboxError
+            raise kind(f"Kubernetes would not {action}: {_refusal(error)}") from None
         except (HTTPError, OSError) as error:
             cause = type(getattr(error, "reason", error)).__name__
             raise SandboxError(
@@ -84,8 +92,16 @@ class Cluster:
         return pod
 
     def create(self, order: Order) -> None:
-        body = pods.manifest(order)
-        self._call("create the pod", self._core.create_namespaced_pod, namespace=self._namespace, body=body)
+        """Pods made at the same moment can collide over the namespace's quota, though it has room."""
+        given = {"namespace": self._namespace, "body": pods.manifest(order)}
+        for attempt in range(1, CREATE_ATTEMPTS + 1):
+            try:
+                self._call("create the pod", self._core.create_namespaced_pod, False, **given)
+                return
+            except _ConflictError:
+                if attempt == CREATE_ATTEMPTS:
+                    raise
+            time.sleep(random.uniform(0, 0.2 * attempt))
 
     def waiting_for(self, order: Order) -> str:
         return pods.waiting_for(self._read(order.name), order)

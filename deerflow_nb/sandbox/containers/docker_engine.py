@@ -32,9 +32,15 @@ def explained(action: str) -> Iterator[None]:
     except APIError as error:
         raise SandboxError(f"Docker could not {action}: {str(error.explanation).rstrip('.')}.") from None
     except (DockerException, OSError) as error:
-        denied = "Permission denied" in str(error)
-        fix = "Ask to join the `docker` group" if denied else "Start Docker, or set DOCKER_HOST to an engine"
-        raise SandboxError(f"The Docker engine cannot be reached ({_root_cause(error)}). {fix}.") from None
+        raise _unreachable(error) from None
+
+
+def _unreachable(error: Exception) -> SandboxError:
+    if "Install paramiko" in str(error):
+        return SandboxError("A Docker engine at an ssh:// address needs an extra: pip install 'docker[ssh]'")
+    denied = "Permission denied" in str(error)
+    fix = "Ask to join the `docker` group" if denied else "Start Docker, or set DOCKER_HOST to an engine"
+    return SandboxError(f"The Docker engine cannot be reached ({_root_cause(error)}). {fix}.")
 
 
 def _root_cause(error: BaseException) -> str:
@@ -45,9 +51,8 @@ def _root_cause(error: BaseException) -> str:
 
 def _client(version: str) -> Any:
     api = docker.from_env(version=version).api
-    api.trust_env = not isinstance(
-        api.verify, str
-    )  # REQUESTS_CA_BUNDLE would displace the engine's own authority
+    # REQUESTS_CA_BUNDLE would displace the engine's own authority.
+    api.trust_env = not isinstance(api.verify, str)
     return api
 
 
@@ -55,8 +60,11 @@ class DockerEngine:
     noun = "container"
 
     def __init__(self) -> None:
-        with explained("describe itself"):
+        try:
             self.api = _client(_client(MINIMUM_DOCKER_API_VERSION).version(api_version=False)["ApiVersion"])
+        except Exception as error:  # a Windows pipe and SSH each fail with errors of their own
+            raise _unreachable(error) from None
+        with explained("describe itself"):
             self._about = self.api.info()
         self.place = f"the Docker engine {self._about['ID']}"
         self.default_memory_bytes: int = self._about["MemTotal"] // 2
