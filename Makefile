@@ -21,7 +21,7 @@ lab: .venv/demo.installed
 
 test: .venv/dev.installed
 	$(BIN)/python tests/support/prerequisites.py
-	$(CONTAINERS) --engine -- $(BIN)/pytest -q -n 2 --dist worksteal $(ARGS)
+	$(CONTAINERS) --engine -- $(BIN)/pytest -q -n 2 --dist loadgroup $(ARGS)
 
 test-cluster: .venv/dev.installed
 	$(CONTAINERS) --cluster -- $(BIN)/pytest -q tests/sandbox -k kubernetes $(ARGS)
