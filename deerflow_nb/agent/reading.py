@@ -17,6 +17,7 @@ from deerflow_nb.web.passages import passages
 
 MAX_TABLES_DESCRIBED, MAX_DOCUMENTS = 12, 200
 PROFILE_CHARS, ALL_PROFILES_CHARS = 3000, 12_000
+_ONE_TABLE = (".csv", ".tsv", ".parquet", ".feather", ".jsonl")
 _NEXT_PART = re.compile(r"\([^()\n]*Part 1 of \d+\.[^()\n]*\)\Z")
 
 
@@ -51,7 +52,8 @@ async def describe_attachments(run: RunContext) -> None:
     share = ALL_PROFILES_CHARS // max(1, len(tables) + len(documents))
     room, model = min(PROFILE_CHARS, share), run.lead.models[0]
     # A model without tools is a small one, which a long description confuses.
-    for_sheets = min(share, model.context_window // 4) if model.dialect.native_tools else 0
+    roomy = model.dialect.native_tools and not all(file.name.lower().endswith(_ONE_TABLE) for file in tables)
+    for_sheets = min(share, model.context_window // 4) if roomy else 0  # the window is slow to look up
     for file in (*tables, *documents[:MAX_DOCUMENTS]):
         path = f"uploads/{file.name}"
         try:
