@@ -4,6 +4,8 @@ import re
 import threading
 from typing import TYPE_CHECKING, Any
 
+from deerflow_nb import background
+
 if TYPE_CHECKING:
     from .notebook import Notebook
 
@@ -18,6 +20,9 @@ def load(shell: Any) -> None:
     shell.register_magic_function(magics.line, "line", "deerflow")
     shell.events.register("pre_run_cell", magics.note_cell)
     shell.Completer.custom_matchers.append(magics.complete)
+    # Not from the short-lived thread below: ipykernel 6 loops for ever in a print if a thread's id
+    # comes back among that thread's own descendants.
+    background.loop()
     warming = threading.Timer(WARM_AFTER_SECONDS, lambda: magics.notebook.warm())
     warming.daemon = True
     warming.start()
