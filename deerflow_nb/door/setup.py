@@ -128,7 +128,9 @@ class SetupMethods(ClientPart):
 def _checked(what: str, value: str) -> str:
     value = value.strip()
     if not 0 < len(value) <= MAX_VALUE_CHARS or not value.isprintable() or value[0] == "$" or "\\" in value:
-        raise UsageError(f"The {what} must be one line of plain text. Type or copy it again.")
+        raise UsageError(
+            f"The {what} must be one line of plain text, of up to 4,000 characters. Type or copy it again."
+        )
     return value
 
 

@@ -32,7 +32,9 @@ def zone_named(name: str | None) -> str:
 def read_cron(text: str, zone: str, now: float) -> str:
     cron = " ".join(_SHORTHAND.get(text.strip().lower(), text).split())
     try:
-        if len(cron) > MAX_CRON_CHARS or cron.count(" ") != 4:  # the library would take a sixth as seconds
+        if len(cron) > MAX_CRON_CHARS:
+            raise CronSimError(f"It is over {MAX_CRON_CHARS} characters")
+        if cron.count(" ") != 4:  # the library would take a sixth as seconds
             raise CronSimError("It needs five fields")
         if next_time(cron, zone, now) is None:
             raise CronSimError("No date fits it")
