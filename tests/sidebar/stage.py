@@ -1,6 +1,7 @@
 """The wheel, installed in an environment of its own, and the sidebar as a user meets it."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -17,6 +18,15 @@ UV = [sys.executable, "-m", "uv"]
 NOTEBOOK = "study/weather.ipynb"
 SETUP = "%load_ext deerflow_nb\nfrom vega_datasets import local_data\nseattle = local_data.seattle_weather()"
 HOSTILE = '<img src=x onerror="window.broken=1"><script>window.broken=1</script>'
+JUPYTERS_OWN = (
+    # JupyterLab shows any Markdown cell's picture once before it has resolved the address.
+    r"^Failed to load resource.* attachment:",
+    # Notebook 7 trips over its settings as they load, with this extension off too.
+    r"\(reading 'schema'\).*/static/notebook/",
+    # Any ipywidgets box does this if it is closed while still being drawn, as a very quick run's card is.
+    r"(\(reading 'processLuminoMessage'\)|Could not add child view to box).*/jupyterlab-manager/",
+)
+
 # One worker runs them all (`--dist loadgroup`), and the first test's time includes the install.
 MARKS = [pytest.mark.xdist_group("sidebar"), pytest.mark.timeout(600)]
 
@@ -64,13 +74,14 @@ class Sidebar:
         self.top = self.panel.locator(".dfs-page:visible")
         self.question = self.top.get_by_role("combobox", name="Question")
         self.cells = self.page.locator(".jp-Notebook:visible .jp-Cell")
-        self.page.on("pageerror", lambda error: self.errors.append(f"{error} {error.stack}"))
-        self.page.on("console", self._note)
+        self.page.on("pageerror", lambda error: self._note(f"{error} {error.stack}"))
+        self.page.on(
+            "console", lambda said: said.type == "error" and self._note(f"{said.text} {said.location['url']}")
+        )
 
-    def _note(self, message):
-        # JupyterLab shows any Markdown cell's picture once before it has resolved the address.
-        if message.type == "error" and not message.location["url"].startswith("attachment:"):
-            self.errors.append(f"{message.text} {message.location['url']}")
+    def _note(self, error):
+        if not any(re.search(pattern, error, re.DOTALL) for pattern in JUPYTERS_OWN):
+            self.errors.append(error)
 
     def expect_refusal(self, route):
         """The browser logs every refused request as an error."""

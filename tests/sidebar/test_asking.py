@@ -205,8 +205,6 @@ def test_it_works_in_notebook_7(sidebar, model):
     expect(sidebar.page.locator(".df-card", has_text="Hello from Notebook.")).to_be_visible()
     sidebar.open("Greet me")
     expect(sidebar.top.locator(".dfs-answer")).to_have_text("Hello from Notebook.")
-    # Notebook's own shortcuts plugin can trip over its settings as they load.
-    sidebar.errors[:] = [error for error in sidebar.errors if "(reading 'schema')" not in error]
     sidebar.picture("notebook-7", themes=False)
     sidebar.lab.command("docmanager:save")
     sidebar.start()
