@@ -21,6 +21,7 @@ lab: .venv/demo.installed
 
 test: .venv/dev.installed
 	$(BIN)/python tests/support/prerequisites.py
+	$(BIN)/python -m compileall -q deerflow_nb magics tests/support
 	$(CONTAINERS) --engine -- $(BIN)/pytest -q -n 2 --dist loadgroup $(ARGS)
 
 test-cluster: .venv/dev.installed
