@@ -65,7 +65,8 @@ class Telegram(Platform):
             raise ConfigError("channels.telegram.bot_token is not a bot's token. Copy it from @BotFather.")
         self._token, self._base = config.bot_token, config.base_url.rstrip("/")
         api.API_URL = self._base + "/bot{0}/{1}"  # the SDK's own way to choose a server
-        api.proxy = proxy_for(self._base)  # it reads no proxy variable
+        # It reads no proxy variable.
+        api.proxy = proxy_for(self._base)  # type: ignore[assignment]
         self._bot, self._id, self._username = AsyncTeleBot(config.bot_token), 0, ""
         _open[asyncio.get_running_loop()] += 1
 

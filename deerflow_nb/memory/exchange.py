@@ -15,6 +15,7 @@ from deerflow_nb.errors import UsageError
 from deerflow_nb.memory import dates
 from deerflow_nb.memory import facts as fa
 from deerflow_nb.memory.shelf import View
+from deerflow_nb.store.threads import one_line
 
 Json = dict[str, Any]
 
@@ -112,11 +113,11 @@ def imported(
             if raw.status in (None, "active"):
                 facts.append(_imported_fact(raw, project if project_only or raw.project_only else fa.USER))
         except UsageError as error:
-            raise UsageError(f"Fact {number} ({fa.one_line(raw.content)[:30]!r}): {error}") from None
+            raise UsageError(f"Fact {number} ({one_line(raw.content)[:30]!r}): {error}") from None
     summaries = [
         fa.Summary(name, fa.scope_of_summary(name, project), text, _time(raw.updated_at))
         for name, raw in ((document.user or {}) | (document.history or {})).items()
-        if name in fa.SUMMARIES and raw and (text := fa.one_line(raw.summary or ""))
+        if name in fa.SUMMARIES and raw and (text := one_line(raw.summary or ""))
     ]
     return facts, [summary for summary in summaries if summary.project or not project_only]
 
@@ -127,12 +128,12 @@ def _imported_fact(raw: _Fact, project: str) -> fa.Fact:
     )
     created = _time(raw.created_at)
     fact = fa.Fact(
-        fa.one_line(raw.content),
+        one_line(raw.content),
         fa.known_category(raw.category or "context"),
         0.5 if raw.confidence is None else raw.confidence,
         project=project,
-        source=fa.one_line(str(source or "import"))[:100],
-        cues=tuple(fa.one_line(cue)[:60] for cue in raw.cues[: fa.MOST_CUES]),
+        source=one_line(str(source or "import"))[:100],
+        cues=tuple(one_line(cue)[:60] for cue in raw.cues[: fa.MOST_CUES]),
         expires=dates.read(raw.expires_at, end_of_day=True) if raw.expires_at else None,
         created=created,
         updated=_time(raw.updated_at) if raw.updated_at else created,

@@ -19,6 +19,7 @@ from deerflow_nb.memory.backlog import Entry
 from deerflow_nb.memory.merging import Merger, combined
 from deerflow_nb.memory.shelf import Change, View
 from deerflow_nb.memory.words import identity, stems, without_sentences
+from deerflow_nb.store.threads import one_line
 
 KNOWN_SHOWN, MOST_NEW, LONGEST_NEW = 30, 20, 500
 _OF_A_PROJECT = ("decision", "other")
@@ -90,20 +91,20 @@ class Learning:
                     self._learn(proposal)
         for name, text in (reply.summaries or {}).items():
             if name in fa.SUMMARIES and isinstance(text, str):
-                self._summarise(name, fa.one_line(text)[: fa.LONGEST_SUMMARY])
+                self._summarise(name, one_line(text)[: fa.LONGEST_SUMMARY])
 
     def _learn(self, proposal: Proposal) -> None:
         category = fa.known_category(proposal.category)
         everywhere = proposal.scope == "user" and category not in _OF_A_PROJECT
         old = [fact for id in _listed(proposal.replaces) if (fact := self._merger.by_id.get(id))]
-        content: str | None = fa.one_line(proposal.content)
+        content: str | None = one_line(proposal.content)
         if category in fa.STANDING or everywhere or old:
             content = self._in_the_users_words(proposal)
         if not content or any(
             fact.updated > self._last.at and fact.source != self._last.thread for fact in old
         ):
             return  # not the user's, or overtaken while it waited in the queue
-        cues = (fa.one_line(cue)[:60] for cue in _listed(proposal.cues)[: fa.MOST_CUES])
+        cues = (one_line(cue)[:60] for cue in _listed(proposal.cues)[: fa.MOST_CUES])
         fact = fa.Fact(
             content[:LONGEST_NEW],
             category,
@@ -123,7 +124,7 @@ class Learning:
 
     def _in_the_users_words(self, proposal: Proposal) -> str | None:
         """An answer may repeat a hostile page, so a word that only it supplied never gets to stand."""
-        content, quote = fa.one_line(proposal.content), fa.one_line(proposal.quote or "")
+        content, quote = one_line(proposal.content), one_line(proposal.quote or "")
         words = stems(content)
         if not words & self._only_answered:
             return content if words & self._said else None
