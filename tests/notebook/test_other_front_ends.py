@@ -93,7 +93,7 @@ def test_the_command_shares_the_verbs(client, model, project):
     )
     command("new")
     failed = command("export")
-    assert failed.returncode == 1 and "no finished run" in failed.stderr and "Traceback" not in failed.stderr
+    assert failed.returncode == 2 and "no finished run" in failed.stderr and "Traceback" not in failed.stderr
     model.key = "another"
     doctor = command("doctor")
     assert doctor.returncode == 1 and "FAIL  model" in doctor.stdout and KEY not in doctor.stdout
