@@ -68,6 +68,7 @@ def test_terminal_ipython_shows_text_and_asks_for_approval(model):
         sys.executable,
         ["-m", "IPython", "--simple-prompt", "--ext", "deerflow_nb"],
         timeout=120,
+        use_poll=True,
         encoding="utf-8",
     )
     shell.expect_exact("In [1]:")

@@ -20,7 +20,7 @@ class Screen:
         environment = {name: value for name, value in os.environ.items() if name not in unset}
         environment |= {"TERM": "xterm-256color", "PYTHONUTF8": "1"}
         self.child = pexpect.spawn(
-            COMMAND, list(words), dimensions=(rows, columns), env=environment, encoding="utf-8"
+            COMMAND, list(words), dimensions=(rows, columns), env=environment, encoding="utf-8", use_poll=True
         )
         self.screen = pyte.HistoryScreen(columns, rows, history=10_000)
         self.screen.write_process_input = self.child.send  # it is asked where its cursor is

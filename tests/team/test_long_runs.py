@@ -190,4 +190,4 @@ def test_a_long_task_meets_no_recursion_limit_and_storage_grows_linearly(client,
 
     stored_after(1)
     short, long = stored_after(30), stored_after(120)
-    assert 0 < short < long < min(5 * short, 600_000)
+    assert 0 < short < long < min(5 * short + 8 * 4096, 600_000)  # each table and index grows by whole pages
