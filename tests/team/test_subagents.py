@@ -75,7 +75,12 @@ def test_the_width_is_kept_and_the_rest_queue(client, model, configure, settings
     configure(subagents=settings)
     release = threading.Event()
     model.script(
-        by_question({"Go": [tasks(*["Item"] * count), "All done."], "Item": [Reply("ok", hold=release)]})
+        by_question(
+            {
+                "Go": [tasks(*["Item"] * count, kind="researcher"), "All done."],
+                "Item": [Reply("ok", hold=release)],
+            }
+        )
     )
     run = client.start("Go")
     until(lambda: model.active == width and len(run.state.subagents) == count)

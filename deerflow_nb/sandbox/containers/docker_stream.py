@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-import select
+import selectors
 import socket
 import ssl
 import struct
@@ -94,6 +94,9 @@ class DockerStream:
                 with self._tls:
                     return action(argument)
             except ssl.SSLWantReadError:
-                select.select([self._engine], [], [], 1)
+                wanted = selectors.EVENT_READ
             except (ssl.SSLWantWriteError, BlockingIOError):
-                select.select([], [self._engine], [], 1)
+                wanted = selectors.EVENT_WRITE
+            with selectors.DefaultSelector() as selector:  # select() fails in a kernel with many files open
+                selector.register(self._engine, wanted)
+                selector.select(1)
