@@ -5,6 +5,7 @@ from typing import Any
 from deerflow_nb.errors import SandboxError
 from deerflow_nb.sandbox.containers import wire
 from deerflow_nb.sandbox.containers.engine import FIRST_COMMAND, OUT_OF_MEMORY, PRODUCT_LABEL, USER, Order
+from deerflow_nb.sandbox.containers.wire import TERMINATED
 
 Json = dict[str, Any]
 
@@ -105,10 +106,10 @@ def fate(pod: Json | None) -> str:
         return OUT_OF_MEMORY
     if pod["metadata"].get("deletionTimestamp"):
         return "was deleted"
-    # The node gives the reason for an eviction only with the pod's last phase.
-    return (
-        f"ended ({_said(ended) or _said(status)})" if status.get("phase") in ("Failed", "Succeeded") else ""
-    )
+    # The node gives the reason for an eviction last, after it has ended the container.
+    if status.get("phase") not in ("Failed", "Succeeded") or ended.get("exitCode") == TERMINATED:
+        return ""
+    return f"ended ({_said(ended) or _said(status)})"
 
 
 def _state(pod: Json) -> Json:

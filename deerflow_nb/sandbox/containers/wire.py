@@ -27,6 +27,8 @@ def message(content: Any, kind: int = MESSAGE) -> bytes:
     return frame(kind, json.dumps(content).encode())
 
 
+TERMINATED = 143  # with 0, a pod that its node evicts can stay on record as having succeeded
+
 # The container's first process, whose end is the container's. Code cannot kill or trace it. It ends when
 # the keeper does, or when the keeper's last word on how long to wait has run out: no host is needed.
 FIRST_PROCESS = f"""\
@@ -34,7 +36,7 @@ import ctypes, os, select, signal, sys
 ctypes.CDLL(None).prctl(4, 0, 0, 0, 0)
 signal.signal(signal.SIGCHLD, signal.SIG_IGN)
 signal.signal(signal.SIGINT, signal.SIG_IGN)
-signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
+signal.signal(signal.SIGTERM, lambda *_: os._exit({TERMINATED}))
 os.mkfifo("{LEASE}", 0o600)
 lease, seconds = os.open("{LEASE}", os.O_RDONLY | os.O_NONBLOCK), float(sys.argv[1])
 while select.select([lease], [], [], seconds)[0]:
