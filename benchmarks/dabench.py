@@ -36,9 +36,9 @@ def cases(folder, level, ids):
 
 def same(given, wanted):
     try:
-        return abs(float(given) - float(wanted)) < 1e-6
+        return given == wanted or abs(float(given) - float(wanted)) < 1e-6
     except ValueError:
-        return given == wanted
+        return False
 
 
 def by_the_rule(answer, label):
