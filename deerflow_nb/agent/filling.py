@@ -29,9 +29,11 @@ async def answered_by_output(agent: AgentContext) -> bool:
 
 async def in_its_form(lead: AgentContext, draft: str) -> str:
     """The draft stands if it keeps the form, has no computed result behind it, or cannot be improved."""
-    run, form = lead.run, form_in(lead.run.state.start.prompt)
+    run = lead.run
+    if lead.models[0].dialect.native_tools or not (form := form_in(run.state.start.prompt)):
+        return draft
     done = [step.end for step in run.state.steps.values() if step.end and step.succeeded and step.end.outputs]
-    if lead.models[0].dialect.native_tools or not form or not done or form.is_kept_by(draft):
+    if not done or form.is_kept_by(draft):
         return draft
     request = f"Output:\n{clip(done[-1].result, MAX_MATERIAL_BYTES)}\n\nForm:\n{form.text}"
     try:

@@ -21,10 +21,10 @@ def lone_table(run: RunContext) -> re.Match[str] | None:
     if len(tables) != 1 or NAME in run.inputs.values:
         return None
     states = [*run.history, run.state]
-    if any(NAME in cell.names.binds for cell in script_of(states)):
-        return None
     # Code can bind a name in ways that reading it does not show, as under %%time.
     if any(_USED.search(step.code) for state in states for step in state.steps.values() if step.succeeded):
+        return None
+    if any(NAME in cell.names.binds for cell in script_of(states)):
         return None
     return _CHECKED.match(tables[0].profile)
 

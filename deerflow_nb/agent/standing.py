@@ -59,7 +59,7 @@ async def briefing(agent: AgentContext, said: str) -> list[str]:
         parts += [text] * (text not in said or instructions != before)
     elif before and said:
         parts.append("The project's standing instructions no longer apply.")
-    if not (documents := await asyncio.to_thread(shelf, run)):
+    if not (run.state.start.shelf and (documents := await asyncio.to_thread(shelf, run))):
         return parts
     if not agent.models[0].dialect.native_tools:  # it has no way to search
         return [*parts, await search(agent, run.state.start.prompt)]

@@ -10,8 +10,6 @@ from deerflow_nb.cli.surface import Surface
 from deerflow_nb.errors import RunFailedError, UsageError
 from deerflow_nb.views.text import printable
 
-_NAMED = ("exact", "numeric", "judge")
-
 
 def evaluate_arguments(parser: Parser) -> None:
     add = parser.add_argument
@@ -38,7 +36,7 @@ def evaluate_arguments(parser: Parser) -> None:
 
 def evaluate(surface: Surface, options: Any) -> None:
     """Score an agent or a workflow on cases, and compare with a baseline."""
-    from deerflow_nb.door.evaluation import evaluate
+    from deerflow_nb.door.evaluation import NAMED_SCORERS, evaluate
     from deerflow_nb.evaluation.baseline import load
 
     if options.save and (saved := Path(options.save).expanduser()).exists():
@@ -58,7 +56,7 @@ def evaluate(surface: Surface, options: Any) -> None:
     target = surface.client
     if options.workflow:
         target, keywords["client"] = _imported(surface, options.workflow), surface.client
-    score = options.score if options.score in _NAMED else _imported(surface, options.score)
+    score = options.score if options.score in NAMED_SCORERS else _imported(surface, options.score)
     result = evaluate(options.cases, target, score=score, **keywords)
     print(printable(repr(result)))
     if result.comparison and result.comparison.regressed:

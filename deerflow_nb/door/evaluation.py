@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from deerflow_nb.door.workflows import Workflow
 
 Scorer = str | Callable[[Any, Any], Any]
-_NAMED = ("exact", "numeric", "judge")
+NAMED_SCORERS = ("exact", "numeric", "judge")
 _FOR_WORKFLOWS = ("model", "budget", "memory", "replay", "cache")
 
 
@@ -225,8 +225,10 @@ class _Scoring:
         """Before anything is spent."""
         if callable(self.scorer):
             return
-        if self.scorer not in _NAMED:
-            raise UsageError(f"score is a function, or one of {', '.join(_NAMED)}; not {self.scorer!r}.")
+        if self.scorer not in NAMED_SCORERS:
+            raise UsageError(
+                f"score is a function, or one of {', '.join(NAMED_SCORERS)}; not {self.scorer!r}."
+            )
         if self.tolerance and self.scorer != "numeric":
             raise UsageError('A tolerance needs score="numeric".')
         for case in cases:
