@@ -39,7 +39,7 @@ def test_plans_and_questions_are_answered_while_the_cell_blocks(kernel, model):
     queued = kernel.send("order = 'after'", "b")
     kernel.type("1. Only count")
     kernel.click("Approve")
-    kernel.until(lambda: "Your answer" in str(kernel.widgets))
+    kernel.widget(placeholder="Your answer")
     assert not queued.reply
     kernel.type("Last year")
     kernel.click("Send")

@@ -150,11 +150,17 @@ class Kernel:
             if state.get("_model_name", "").startswith("HTML")
         )
 
-    def _widget(self, **wanted):
+    def _on_screen(self):
+        """Newest first. The kernel announces a widget before it listens to it or puts it in a card."""
+        shown = [id for id, state in self.widgets.items() if "df-live" in state.get("_dom_classes", ())]
+        for id in shown:
+            children = self.widgets.get(id, {}).get("children", ())
+            shown += [child.removeprefix("IPY_MODEL_") for child in children]
+        return [id for id in reversed(self.widgets) if id in shown]
+
+    def widget(self, **wanted):
         def find():
-            return next(
-                (id for id, state in reversed(self.widgets.items()) if wanted.items() <= state.items()), None
-            )
+            return next((id for id in self._on_screen() if wanted.items() <= self.widgets[id].items()), None)
 
         return self.until(find)
 
@@ -162,10 +168,10 @@ class Kernel:
         self.client.shell_channel.send(self.client.session.msg("comm_msg", {"comm_id": comm, "data": data}))
 
     def click(self, label):
-        self._tell(self._widget(description=label), {"method": "custom", "content": {"event": "click"}})
+        self._tell(self.widget(description=label), {"method": "custom", "content": {"event": "click"}})
 
     def type(self, text):
         self._tell(
-            self._widget(_model_name="TextareaModel"),
+            self.widget(_model_name="TextareaModel"),
             {"method": "update", "state": {"value": text}, "buffer_paths": []},
         )
