@@ -1,9 +1,7 @@
 """What servers offer: remembered on disk, named for the model, and searched."""
 
 import hashlib
-import math
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
@@ -13,11 +11,11 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from deerflow_nb import ranking
 from deerflow_nb.config.mcp import McpServer
 from deerflow_nb.mcp.files import path_for, write_private
 
 MAX_NAME = 64  # the shortest limit among providers
-_CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 
 
 class Listed(Struct, frozen=True):
@@ -96,34 +94,18 @@ def _wanted_name(server: McpServer, tool: Listed) -> str:
 
 
 def find(tools: Sequence[RemoteTool], query: str, limit: int = 5) -> list[RemoteTool]:
-    """The best matches by BM25, after any tool that the query names. Words are not translated."""
-    documents = [
-        Counter(
-            _terms(tool.remote_name) * 3 + _terms(f"{tool.description} {tool.keywords} {_parameters(tool)}")
-        )
-        for tool in tools
-    ]
-    usual = sum(document.total() for document in documents) / max(len(tools), 1) or 1
+    """The best matches, after any tool that the query names. Words are not translated."""
     mentioned = set(re.findall(r"[A-Za-z0-9_-]+", query))
-    scores = [1e6 * (tool.name in mentioned) for tool in tools]
-    for term in set(_terms(query[:1000])):
-        holders = [index for index, document in enumerate(documents) if term in document]
-        rarity = math.log(1 + (len(tools) - len(holders) + 0.5) / (len(holders) + 0.5))
-        for index in holders:
-            count, length = documents[index][term], documents[index].total() / usual
-            scores[index] += rarity * count / (count + 0.3 + 0.9 * length)
-    best = sorted(range(len(tools)), key=lambda index: -scores[index])
-    return [tools[index] for index in best[: max(limit, 0)] if scores[index]]
+    first = [place for place, tool in enumerate(tools) if tool.name in mentioned]
+    best = ranking.best(map(_searched, tools), _humps_apart(query[:1000]))
+    return [tools[place] for place in dict.fromkeys(first + best)][: max(limit, 0)]
 
 
-def _parameters(tool: RemoteTool) -> str:
-    return " ".join(properties) if isinstance(properties := tool.schema["properties"], dict) else ""
+def _searched(tool: RemoteTool) -> str:
+    """Its name counts three times."""
+    parameters = properties if isinstance(properties := tool.schema["properties"], dict) else ()
+    return _humps_apart(" ".join([*[tool.remote_name] * 3, tool.description, tool.keywords, *parameters]))
 
 
-def _terms(text: str) -> list[str]:
-    """Word stems, and pairs of characters for scripts that have no spaces."""
-    text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", text)).casefold()
-    words = re.findall(rf"[^\W_{_CJK}]+", text)
-    runs = re.findall(rf"[{_CJK}]+", text)
-    stems = [re.sub(r"(?<=\w{3})(ies|ing|e[sd]?|(?<!s)s|y)$", "", word) for word in words]
-    return stems + [run[at : at + 2] for run in runs for at in range(max(len(run) - 1, 1))]
+def _humps_apart(text: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)

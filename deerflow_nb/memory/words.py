@@ -1,37 +1,24 @@
 """Cutting text into the words by which it is found and compared."""
 
 import re
-import unicodedata
 from collections.abc import Callable
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # kana, Han and Hangul: matched by pairs of characters
-_RUN = f"[{_UNSPACED}]+"  # compiled when first used, since such ranges take milliseconds
-_WORD = rf"[^\W_{_UNSPACED}]+"
+from deerflow_nb import ranking
+
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])\s*|\n+")
-_COMMON_ENGLISH = """a about after all also am an and any are as at be because been before but by can could d did
-do does for from had has have he her here his how i if in into is it its just let ll m me my no not of on only or
-our please s she should so some t than that the their them then there these they this those to up us user ve was
-we were what when where which who why will with would you your"""
-_COMMON = frozenset(_COMMON_ENGLISH.split())
-_COMMON_CHINESE = re.compile("用户|我们|什么|怎么|一下|帮我|[的了吗呢吧是我你这那请把]")
-
-
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()
-
-
-def _runs(folded: str) -> list[str]:
-    return [] if folded.isascii() else re.findall(_RUN, _COMMON_CHINESE.sub(" ", folded))
+# These tell passages apart, but say nothing in a fact about the user or a request of theirs.
+_EMPTY_ENGLISH = """after all am any because before could d he her here his i just let ll m no not only our please s
+she should some t them then those up us user ve would your"""
+_EMPTY = frozenset(_EMPTY_ENGLISH.split())
+_EMPTY_CHINESE = re.compile("用户|我们|一下|帮我|[我你这那请把]")
 
 
 def words(text: str) -> list[str]:
-    folded = _folded(text)
-    pairs = [run[i : i + 2] for run in _runs(folded) for i in range(len(run) - 1)]
-    return [word for word in re.findall(_WORD, folded) if word not in _COMMON] + pairs
+    return [word for word in ranking.words(_EMPTY_CHINESE.sub(" ", text)) if word not in _EMPTY]
 
 
 def characters(text: str) -> list[str]:
-    return list("".join(_runs(text)))
+    return list("".join(ranking.runs(_EMPTY_CHINESE.sub(" ", text))))
 
 
 def stems(text: str) -> set[str]:
@@ -41,7 +28,7 @@ def stems(text: str) -> set[str]:
 
 def identity(text: str) -> str:
     """The same for texts that differ only in case, spacing, articles and stops. Signs and `not` count."""
-    parts = re.findall(r"\d+(?:[.,:]\d+)*|[^\W\d]+|[^\w\s.,;:!。、'\"]", _folded(text))
+    parts = re.findall(r"\d+(?:[.,:]\d+)*|[^\W\d]+|[^\w\s.,;:!。、'\"]", ranking.folded(text))
     return " ".join(part for part in parts if part not in ("an", "the"))
 
 

@@ -1,25 +1,16 @@
-"""The passages of stored sources that bear on a question, ranked by BM25."""
+"""The passages of stored sources that bear on a question."""
 
-import math
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from deerflow_nb import ranking
 from deerflow_nb.errors import UsageError
 
 PASSAGE_CHARS = 900
 MIN_CHARS = 500
-MAX_TERMS = 64
 _FOOTER_CHARS = 130
 
-_HAN = r"\u3040-\u30ff\u3400-\u9fff"
-_WORD = rf"[{_HAN}]+|[^\W_{_HAN}]+"  # compiled when first used, since such ranges take milliseconds
-_STOP_WORDS = re.compile(
-    "an?|about|also|and|are|as|at|be|been|but|by|can|did|do|does|for|from|ha[ds]|have|how|if|in|into|is|its?"
-    "|many|much|of|on|or|so|than|that|the|their|there|these|they|this|to|was|we|were|what|when|where|which"
-    "|who|why|will|with|you|什么|多少|怎么|如何|哪些|是否|[的了是在和吗]"
-)
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ies|ied|ing|e[ds]|(?<!s)s|[ey])$")
 _BREAKS = (("\n\n",), (". ", ".\n", "。", "！", "？"), ("\n",), (" ", "，"))
 
@@ -32,15 +23,8 @@ class Passage(NamedTuple):
 
 
 def terms(text: str) -> list[str]:
-    """Stems of the words that carry meaning. Chinese has no spaces, so it gives pairs of characters."""
-    found = []
-    for word in re.findall(_WORD, text.lower()):
-        if re.match(f"[{_HAN}]", word):
-            pairs = (word[at : at + 2] for at in range(max(1, len(word) - 1)))
-            found += [pair for pair in pairs if not _STOP_WORDS.fullmatch(pair)]
-        elif not _STOP_WORDS.fullmatch(word):
-            found.append(_ENDING.sub("", word))
-    return list(dict.fromkeys(found))
+    """Rough stems of the words that carry meaning, each once."""
+    return list(dict.fromkeys(_ENDING.sub("", word) for word in ranking.words(text)))
 
 
 def passages(text: str, question: str, max_chars: int, part: int = 1) -> str:
@@ -90,30 +74,8 @@ def _pieces(page: str, size: int) -> Iterator[str]:
 
 def _rank(found: list[Passage], question: str) -> tuple[list[Passage], int]:
     """Best first, then the rest in order; and how many match at all."""
-    wanted = sorted(terms(question)[:MAX_TERMS], key=len, reverse=True)
-    if not wanted or not found:
-        return found, 0
-    pairs = "|".join(term for term in wanted if re.match(f"[{_HAN}]", term))
-    overlapping = f"(?=({pairs}))|" if pairs else ""
-    pattern = re.compile(f"{overlapping}({'|'.join(map(_at_a_word, wanted))})")
-    counts = {
-        order: Counter(map("".join, pattern.findall(text)))
-        for order, text in enumerate(passage.text.lower() for passage in found)
-        if any(map(text.__contains__, wanted))  # far quicker than the pattern
-    }
-    spread = Counter(term for count in counts.values() for term in count)
-    weight = {term: math.log(1 + (len(found) - n + 0.5) / (n + 0.5)) for term, n in spread.items()}
-    # Passages are of much the same length, so there is no term for it.
-    scores = [0.0] * len(found)
-    for order, count in counts.items():
-        scores[order] = sum(weight[term] * n / (n + 1.2) for term, n in count.items())
-    return sorted(found, key=lambda passage: -scores[passage.order]), sum(map(bool, scores))
-
-
-def _at_a_word(term: str) -> str:
-    """It looks behind only after the first letter, which lets `re` skip ahead to that letter."""
-    whole = len(term) <= 2 or term.isdigit()
-    return f"{term[0]}(?<![a-z0-9].){term[1:]}" + "(?![a-z0-9])" * whole
+    best = ranking.best((passage.text for passage in found), question, prefixes=True)
+    return [found[order] for order in dict.fromkeys([*best, *range(len(found))])], len(best)
 
 
 def _parts(ranked: list[Passage], max_chars: int) -> list[list[Passage]]:

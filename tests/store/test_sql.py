@@ -22,7 +22,7 @@ OWN_DIALECT = {
     "store/postgres.py",
     "store/session.py",
     "store/tables.py",
-    "memory/ranking.py",
+    "ranking.py",
     "files/typed.py",
 }
 
