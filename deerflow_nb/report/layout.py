@@ -22,7 +22,13 @@ if Path.cwd().name != {folder}:
     for part in ("outputs", "workspace"):
         Path({folder}, part).mkdir(parents=True, exist_ok=True)
     os.chdir({folder})"""
-_MAX_TITLE = 90
+_MIN_TITLE, _MAX_TITLE = 20, 120
+_SENTENCE_END = re.compile(
+    r"(?<=[.?!])(?<!\b[A-Za-z]\.[A-Za-z]\.)(?<!\b(?:vs|Dr|Mr|Ms|St)\.)\s+(?![a-z])|(?<=[。？！])"
+)
+# A line that breaks within a sentence goes on in lower case.
+_WRAPPED = re.compile(r"(?<![.?!:])\n *(?=[a-z`])")
+_CLAUSE_END = re.compile(r"[;:]\s|[；：，]|\s(?:\(|[—–-]\s)|,\s(?:and|but|so|then|using|which|with)\b")
 _LEAD_IN = re.compile(
     r"^(?:(?:ok|okay|now|next|first|then),? )*(?:let me|let's|I'll|I will|I need to) (?:now )?", re.I
 )
@@ -30,9 +36,15 @@ _CHATTER = re.compile(r"\d|\b(I|me|my|sorry|oops|great|perfect)\b|[!?]", re.I)
 
 
 def title_of(prompt: str) -> str:
-    prompt = re.sub(r"^\s*/[\w-]+\s+(?=\S)", "", prompt)
-    first = re.split(r"(?<=[.?!])\s|(?<=[。？！])|\n", prompt.replace("`", "").strip())[0].rstrip(".")
-    return first if len(first) <= _MAX_TITLE else first[:_MAX_TITLE].rsplit(" ", 1)[0] + "…"
+    """Its first sentence, or else as many whole clauses of that as fit."""
+    prompt = re.sub(r"^\s*/[\w-]+\s+(?=\S)", "", prompt[:2000]).strip()
+    line = _WRAPPED.sub(" ", prompt).partition("\n")[0]
+    first = _SENTENCE_END.split(line)[0].replace("`", "").strip().rstrip(".:")
+    if len(first) <= _MAX_TITLE:
+        return first
+    if ends := [end.start() for end in _CLAUSE_END.finditer(first, _MIN_TITLE) if end.start() <= _MAX_TITLE]:
+        return first[: ends[-1]]
+    return first[:_MAX_TITLE].rsplit(" ", 1)[0].rstrip(",") + "…"
 
 
 def lay_out(
