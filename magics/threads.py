@@ -101,6 +101,8 @@ class NotebookThreads:
         if self._place.cell_id and not (here or known) and (original := self._original(store, cell)):
             threads.copy_turns(original, self.current(store))
             if saved := self._file():
+                if came_from := threads.get(original):
+                    store.projects.follow(came_from.notebook, key)
                 threads.drop_turns(self.current(store), threads.cells(original) - saved.asking - {cell})
         return self.pruned(store)
 

@@ -92,6 +92,13 @@ class Projects:
             (path, project_id),
         )
 
+    def follow(self, original: str, copy: str) -> None:
+        """A renamed or copied notebook stays in its project, unless it has been put in another."""
+        self._db.execute(
+            "INSERT INTO members SELECT ?, project FROM members WHERE path = ? ON CONFLICT DO NOTHING",
+            (copy, original),
+        )
+
     def leave(self, path: str) -> None:
         self._db.execute("DELETE FROM members WHERE path = ?", (path,))
 

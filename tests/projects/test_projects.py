@@ -123,3 +123,17 @@ def test_another_process_answers_and_stops_a_run(client, model):
     assert "Look twice" in last(model.requests[1]) and not control.is_live(store, turn.run)
     with pytest.raises(DeerFlowError, match="not waiting"):
         control.respond(store, turn.run, "")
+
+
+def test_a_renamed_notebook_stays_in_its_project_and_so_replays(model, project):
+    model.script("In euros.")
+    kernel = Kernel(project, "n.ipynb")
+    try:
+        kernel.run("%deerflow projects new Review\n%deerflow projects instruct Use euros.")
+        kernel.run("%%deerflow\nWhich currency?", "ask")
+        kernel.path = kernel.path.rename(project / "renamed.ipynb")
+        kernel.restart()
+        assert "In euros." in kernel.run("%%deerflow -r run\nWhich currency?", "ask").text
+        assert kernel.value("run.replayed") and "Review *" in kernel.run("%deerflow projects").text
+    finally:
+        kernel.close()
