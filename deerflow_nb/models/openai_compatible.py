@@ -3,6 +3,7 @@
 from typing import Any
 from urllib.parse import urlsplit
 
+import msgspec
 import openai
 from langchain_core.language_models import LanguageModelInput
 from langchain_core.messages import convert_to_messages
@@ -10,6 +11,29 @@ from langchain_core.outputs import ChatGenerationChunk
 from langchain_openai import ChatOpenAI
 
 DELTAS = "raw_deltas"
+_REQUEST_OPTIONS = {"extra_headers": "headers", "extra_query": "params", "timeout": "timeout"}
+
+
+class _PlainCompletions:
+    """The SDK's `chat.completions`, with chunks left as dicts: LangChain would only turn its objects back."""
+
+    def __init__(self, client: openai.AsyncOpenAI) -> None:
+        self._client = client
+
+    @property
+    def with_raw_response(self) -> Any:
+        return self._client.chat.completions.with_raw_response
+
+    async def create(self, extra_body: dict[str, Any], **body: Any) -> openai.AsyncStream[Any]:
+        options: Any = {option: body.pop(name) for name, option in _REQUEST_OPTIONS.items() if name in body}
+        return await self._client.post(
+            "/chat/completions",
+            content=msgspec.json.encode(body | extra_body),
+            options=options,
+            cast_to=object,
+            stream=True,
+            stream_cls=openai.AsyncStream[object],
+        )
 
 
 class CompatibleChat(ChatOpenAI):
@@ -36,7 +60,9 @@ class CompatibleChat(ChatOpenAI):
             if isinstance(arguments.get(key), str):
                 ours[key] = float(arguments[key])
         ours["api_key"] = arguments.get("api_key") or "none"  # or it would send the one in the environment
-        return cls(**arguments | ours)
+        chat = cls(**arguments | ours)
+        chat.async_client = _PlainCompletions(chat.root_async_client)
+        return chat
 
     def _get_request_payload(
         self, input_: LanguageModelInput, *, stop: list[str] | None = None, **kwargs: Any
@@ -56,9 +82,9 @@ class CompatibleChat(ChatOpenAI):
     def _convert_chunk_to_generation_chunk(
         self, chunk: dict[str, Any], default_chunk_class: type, base_generation_info: dict[str, Any] | None
     ) -> ChatGenerationChunk | None:
-        choices = chunk.get("choices") or [{}]
-        delta = choices[0].get("delta") or {}
-        if "index" in choices[0] or delta:
+        delta: dict[str, Any] = {}
+        if choices := chunk.get("choices"):
+            delta = choices[0].get("delta") or {}
             # LangChain drops reasoning fields and mangles odd tool calls, so it is given only the text.
             plain = {"role": "assistant", "content": delta.get("content") or delta.get("refusal")}
             chunk = chunk | {"choices": [choices[0] | {"delta": plain}]}

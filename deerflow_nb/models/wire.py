@@ -5,9 +5,10 @@ what was written for one request is written the same for the next, so prompt cac
 """
 
 import base64
-import json
 from collections.abc import Callable, Sequence
 from itertools import cycle
+
+import msgspec
 
 from deerflow_nb.events import Replied, StepFinished, Told, ToolCall
 from deerflow_nb.models.protocol import Dialect, Header, Json
@@ -79,7 +80,8 @@ def _assistant(reply: Replied, dialect: Dialect) -> Json:
     return message | {"tool_calls": calls} | echoed(reply.echo, STAND_IN_REPLY_FIELDS)
 
 
-_compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+def _compact(arguments: Json) -> str:
+    return msgspec.json.encode(arguments).decode()
 
 
 def _as_fence(call: ToolCall) -> str:

@@ -168,6 +168,7 @@ class _Handler(BaseHTTPRequestHandler):
             server.requests.append(body)
             server.arrivals.append(arrived)
             server.sizes.append(len(raw))
+            server.latest = self.path, self.headers
             server.keys.append(self.headers.get("authorization", "").removeprefix("Bearer "))
             server.active += 1
             server.most_active = max(server.most_active, server.active)

@@ -229,3 +229,17 @@ def test_proxy_variables_are_honoured(ask, secure, tmp_path, monkeypatch):
     assert ask().answer == "Secure." and len(tunnels) == 1
     proxy.shutdown()
     proxy.server_close()
+
+
+@pytest.mark.parametrize("raw_response", [False, True])
+def test_extra_headers_query_and_body_reach_the_endpoint(ask, model, configure, raw_response):
+    extras = {"extra_headers": {"X-Team": "sales"}, "extra_query": {"api-version": "7"}}
+    entry = model.entry(
+        "scripted", model_kwargs=extras, extra_body={"top_k": 3}, include_response_headers=raw_response
+    )
+    configure(models=[entry])
+    model.script("Done.")
+    assert ask().answer == "Done."
+    (path, headers), [body] = model.latest, model.requests
+    assert (path, headers["X-Team"], body["top_k"]) == ("/v1/chat/completions?api-version=7", "sales", 3)
+    assert headers["content-type"] == "application/json" and not body.keys() & {*extras, "extra_body"}
