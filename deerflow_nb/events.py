@@ -11,6 +11,8 @@ from deerflow_nb.outputs import Failure, Output
 
 LEAD = "lead"
 MEMORY = "memory"  # the reason of a message that holds recalled memory
+# The origins of runs that no person began.
+BATCH, EVALUATION, SCHEDULE, WORKFLOW = "batch", "evaluation", "schedule", "workflow"
 
 FileOrigin = Literal["user", "web", "skill", "made"]
 Ending = Literal["completed", "stopped", "limit", "failed"]

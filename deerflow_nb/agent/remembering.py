@@ -15,8 +15,6 @@ from deerflow_nb.memory.keeper import Memory
 from deerflow_nb.memory.origin import Origin
 from deerflow_nb.models.registry import open_model
 
-SCHEDULE = "schedule"  # its runs extract nothing: that is outside their budget, and they repeat one prompt
-
 
 def _memory(run: RunContext) -> Memory | None:
     if not (run.options.memory and run.settings.memory.enabled):
@@ -40,7 +38,7 @@ async def recall(lead: AgentContext, about: str = "") -> list[ev.Event]:
     try:
         if not (memory := _memory(run)):
             return [ev.Told("", MEMORY_OFF)] if any(map(is_recall, earlier)) else []
-        if start.origin != SCHEDULE:
+        if start.origin != ev.SCHEDULE:
             await memory.catch_up(extract_with, start.thread)
         found, upkeep = await asyncio.to_thread(
             lambda: (memory.recall(about or start.prompt, start.memory_scope), memory.take_usage())
@@ -57,7 +55,8 @@ async def recall(lead: AgentContext, about: str = "") -> list[ev.Event]:
 async def note(run: RunContext, answer: str) -> None:
     start = run.state.start
     with suppress(DeerFlowError):
-        if start.origin != SCHEDULE and (memory := _memory(run)):
+        # Not for a schedule: extraction is outside its budget, and it repeats one prompt.
+        if start.origin != ev.SCHEDULE and (memory := _memory(run)):
             model = resolve(run.config, run.settings.roles.get("memory") or start.model)
             origin = Origin.of(Path(start.folder), model, run.config.named)
             await asyncio.to_thread(

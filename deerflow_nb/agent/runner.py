@@ -102,7 +102,7 @@ async def answer_question(lead: AgentContext) -> str:
     await require_prices(lead)
     await asyncio.to_thread(load_agent)
     # Only now: in a new process it would slow the imports. Hundreds of plain prompts need no sandbox each.
-    if run.inputs.values or run.state.start.origin not in ("batch", "evaluation"):
+    if run.inputs.values or run.state.start.origin not in (ev.BATCH, ev.EVALUATION):
         lead.interpreter.prepare()
     from deerflow_nb.agent import delegation, filling, graph
 

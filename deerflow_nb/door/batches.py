@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 import xxhash
 
+from deerflow_nb import events as ev
 from deerflow_nb.config.models import default_name
 from deerflow_nb.door import upkeep
 from deerflow_nb.door.asking import Question
@@ -39,7 +40,7 @@ class Batch:
         if unknown := options.keys() - Question.__dataclass_fields__.keys():
             raise UsageError(f"batch has no option `{min(unknown)}`. See docs/evaluation.md.")
         self._client, self._fleet = client, fleet
-        self._shared = {"memory": False, "origin": "batch"} | dict(options)
+        self._shared = {"memory": False, "origin": ev.BATCH} | dict(options)
         rows = islice(rows, MAX_ROWS + 1)  # a generator may have no end
         self.rows = [dict(row) if isinstance(row, Mapping) else {"prompt": row} for row in rows]
         if len(self.rows) > MAX_ROWS:

@@ -133,7 +133,7 @@ def _by_agent(
     files = options.pop("files", ())
     shared = [files] if isinstance(files, str | Path) else list(files)
     rows = [{"prompt": case.input, "files": [*shared, *case.files]} for case in cases]
-    options = {"origin": "evaluation"} | ({"outputs": [output]} if output else {}) | options
+    options = {"origin": ev.EVALUATION} | ({"outputs": [output]} if output else {}) | options
 
     async def attempt(position: int) -> _Attempt:
         run = await batch.run(position)
@@ -162,7 +162,7 @@ def _by_workflow(
             f"With a workflow, the options are {', '.join(_FOR_WORKFLOWS)}; not `{min(unknown)}`."
         )
     off = dict.fromkeys(("cache", "replay", "memory", "raises", "show"), False)
-    flow = workflow.with_options(client=client, origin="evaluation", **(off | options))
+    flow = workflow.with_options(client=client, origin=ev.EVALUATION, **(off | options))
     known = flow.wiring.inputs
     inputs = [_inputs_of(case, known) for case in cases]
 

@@ -38,7 +38,7 @@ async def judge(client: DeerFlowClient, case: Case, output: Any, rubric: str) ->
     flow = Workflow([grade], name="judge").with_options(
         client=client,
         model=client.config.settings.roles.get("judge"),
-        origin="evaluation",
+        origin=ev.EVALUATION,
         raises=False,
         show=False,
     )

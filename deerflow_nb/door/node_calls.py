@@ -49,7 +49,7 @@ def _agent(prompt: str, inputs: Mapping[str, Any] | None, given: dict[str, Any])
     async def work(attempt: Attempt) -> Run:
         node, whole = attempt.node.options, attempt.options
         # A prompt here often holds a model's words, which must not be able to attach a file.
-        options = {"model": node.model or whole.model, "folder_files": False, "origin": "workflow"} | given
+        options = {"model": node.model or whole.model, "folder_files": False, "origin": ev.WORKFLOW} | given
         options["memory"] = whole.memory and given.get("memory", node.memory)
         options["replay"] = whole.replay is not False and given.get("replay", bool(whole.replay))
         options |= {"within": attempt.run, "watch": _paying(attempt), "detached": False}

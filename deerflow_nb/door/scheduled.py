@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from deerflow_nb.client import DeerFlowClient
 
 VARIABLE = "DEERFLOW_FIRING"  # holds the terms, so that a notebook's kernel inherits them
-ORIGIN = "schedule"
 USED_UP = "The schedule's budget is used up. Give it a larger --budget."
 
 T = TypeVar("T", int, float)
@@ -54,7 +53,9 @@ def ask(client: "DeerFlowClient", question: asking.Question) -> Run:
     """As `asking.ask`, under the terms of the firing if this process is part of one."""
     if not (given := terms()):
         return asking.ask(client, question)
-    scheduled = dataclasses.replace(question, origin=ORIGIN, fresh=True, attended=False, reuse_code=False)
+    scheduled = dataclasses.replace(
+        question, origin=ev.SCHEDULE, fresh=True, attended=False, reuse_code=False
+    )
     if question.within:  # its workflow has the budget, and pays
         return asking.ask(client, scheduled)
     scheduled.budget, note = allowance(client.store, question.options().budget), ""

@@ -96,7 +96,7 @@ def begin(
     config.require_approval()
     budget = Budget.parse(str(options.budget)) if options.budget else None
     if scheduled.terms():
-        options = dataclasses.replace(options, cache=False, origin=scheduled.ORIGIN)
+        options = dataclasses.replace(options, cache=False, origin=ev.SCHEDULE)
     if not within:
         budget = scheduled.allowance(store, budget)
     model = options.model or client._defaults["model"] or default_name(config) or ""
@@ -109,7 +109,7 @@ def begin(
         f"{workflow.name}({', '.join(f'{name}={_briefly(value)}' for name, value in shown.items())})",
         Options(model=options.model, budget=budget, memory=options.memory),
         model=str(model),
-        origin=options.origin or "workflow",
+        origin=options.origin or ev.WORKFLOW,
         nodes=wiring.shapes,
         parent=within.state.id if within else "",
         **asking.whereabouts(client),

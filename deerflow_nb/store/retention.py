@@ -4,13 +4,14 @@ import time
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from deerflow_nb import events as ev
 from deerflow_nb.config.database import StorageConfig
 from deerflow_nb.store.blobs import Stored
 from deerflow_nb.store.home import Store
 from deerflow_nb.store.usage import Summary, kept_runs
 
 DAY = 86_400
-MACHINE_MADE = {"batch", "evaluation", "schedule", "workflow"}  # their threads are nobody's conversation
+MACHINE_MADE = {ev.BATCH, ev.EVALUATION, ev.SCHEDULE, ev.WORKFLOW}  # their threads are nobody's conversation
 
 
 class _Run(NamedTuple):
