@@ -77,9 +77,8 @@ def main():
         f"Right: {result['score'].sum():.0f} of {len(result)}; median {result['seconds'].median():.0f} s a question."
     )
     missed = {case: numbers for case, run in result.runs.items() if (numbers := unmarked(run))}
-    print(
-        f"Marked as unsupported: {result['unsupported'].sum()}. Not printed by a step, yet unmarked: {missed}"
-    )
+    print(f"Marked as unsupported: {result['unsupported'].sum()}.")
+    print(f"Not printed by a step, yet unmarked: {sum(map(len, missed.values()))}", missed or "")
     if save:
         result.save(save)
 

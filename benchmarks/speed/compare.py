@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tabulate import tabulate
+import table
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
@@ -18,9 +18,10 @@ PEER_PACKAGES = ["deepagents==0.7.32", "langchain-openai"]
 
 
 class Bench:
-    def __init__(self, scratch, model, peer_python, repeats):
+    def __init__(self, scratch, model, peer_python, repeats, dabench):
         self.folder, self.home, self._scratch = scratch / "project", scratch / "home", scratch
         self.model, self.repeats, self._peer_python = model, repeats, peer_python
+        self.dabench = dabench and dabench.resolve()
         self.folder.mkdir()
 
     def environment(self):
@@ -73,23 +74,29 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", help=f"any of {', '.join(ROWS)}; default: all")
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--dabench", type=Path, metavar="FOLDER", help="the questions that accuracy needs")
     options = parser.parse_args()
+    known = [name for name in ROWS if name != "accuracy" or options.dabench]
+    if unknown := set(options.rows) - set(known):
+        parser.error(
+            f"cannot measure {', '.join(unknown)}. Choose from {', '.join(known)}; accuracy needs --dabench"
+        )
+    chosen = options.rows or known
     # An installed package has its bytecode; a checkout may not.
     subprocess.run(
         [sys.executable, "-m", "compileall", "-q", ROOT / "deerflow_nb", ROOT / "magics"], check=True
     )
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(Path(scratch), ScriptedModel(strict=False), peer_environment(), options.repeats)
-        lines = [line for name in options.rows or ROWS for line in ROWS[name](bench)]
-    verdicts = {True: "met", False: "MISSED", None: ""}
-    print(
-        tabulate(
-            [(*line[:4], verdicts[line[4]]) for line in lines],
-            ["Row", "Ours", "Against", "Ratio", ""],
-            "github",
+        bench = Bench(
+            Path(scratch), ScriptedModel(strict=False), peer_environment(), options.repeats, options.dabench
         )
-    )
-    return any(line[4] is False for line in lines)
+        lines = [line for name in chosen for line in ROWS[name](bench)]
+    print(table.markdown(lines))
+    if chosen == list(ROWS):
+        table.write(ROOT / "docs/speed.md", lines)
+    else:
+        print("docs/speed.md is written only by a run of every row, which needs --dabench FOLDER.")
+    return not all(line.met for line in lines)
 
 
 if __name__ == "__main__":

@@ -1,36 +1,18 @@
-"""The measurements. Each yields lines of: what, ours, what it is set against, the ratio, and whether it is met."""
+"""The measurements. Each yields lines of the table."""
 
 import json
+import re
 import shlex
 import statistics
 import sys
 import time
 from itertools import pairwise
+from pathlib import Path
 
 from support.kernel import Kernel
 from support.scripted import Reply, by_question, call, python
+from table import Line, duration, faster, within
 from work import READ, STEPS, sales
-
-
-def faster(what, ours, other, name, target):
-    return (
-        what,
-        f"{ours:.3f} s",
-        f"{name} {other:.3f} s",
-        f"{other / ours:.1f}x faster (target {target}x)",
-        other / ours >= target,
-    )
-
-
-def within(what, ours, floor, target, name="floor"):
-    verdict = None if target is None else ours / floor <= target
-    return (
-        what,
-        f"{ours:.3f} s",
-        f"{name} {floor:.3f} s",
-        f"{ours / floor:.2f}x" + f" (target {target}x)" * bool(target),
-        verdict,
-    )
 
 
 def analysis(bench):
@@ -51,10 +33,10 @@ def analysis(bench):
         lambda: bench.ours("csv, no sandbox yet", "File"),
         lambda: bench.ours("frame", "Frame"),
     )
-    yield faster("Analysis, 1M-row CSV", warm, peer, "deepagents", 4)
-    yield within("Analysis, 1M-row CSV", warm, floor, 1.2, "bare process")
-    yield within("Analysis, CSV, with the sandbox's start", cold, floor, None, "bare process")
-    yield faster("Analysis, DataFrame", frame, peer, "deepagents", 6)
+    yield faster("**Analysis**: ten pandas steps on a 1M-row CSV", warm, peer, "deepagents", 4)
+    yield within("The same", warm, floor, "one bare process", 1.2)
+    yield within("The same, if the sandbox has yet to start", cold, floor, "one bare process")
+    yield faster("The same on a DataFrame, with profile and hand-over", frame, peer, "deepagents", 6)
 
 
 def hand_over(bench):
@@ -66,16 +48,12 @@ def hand_over(bench):
     )
     runs = [json.loads(bench.script(sys.executable, "hand_over.py")) for _ in range(bench.repeats)]
     times = {name: statistics.median(run[name] for run in runs) for name in runs[0]}
-    yield faster(f"Hand-over, {times['gigabytes']:.2f} GB in", times["in"], times["parquet"], "Parquet", 4)
-    yield faster("Hand-over, back", times["back"], times["parquet"], "Parquet", 4)
+    parquet = times["parquet"], "Parquet, written and read,", 4
+    yield faster(f"**Hand-over**: a {times['gigabytes']:.1f} GB frame into the sandbox", times["in"], *parquet)
+    yield faster("One back", times["back"], *parquet)
     copied = times["copied when unchanged"]
-    yield (
-        "Hand-over, unchanged",
-        f"{times['unchanged']:.3f} s",
-        "",
-        f"{copied:,.0f} bytes stored (target: no copy)",
-        copied < 1e5,
-    )
+    ours = f"{duration(times['unchanged'])}, {copied:,.0f} bytes stored"
+    yield Line("An unchanged one, in and back", ours, target="No copy", met=copied < 1e5)
 
 
 def start(bench):
@@ -89,13 +67,15 @@ def start(bench):
     def in_a_kernel():
         kernel = Kernel(bench.folder, environment=bench.environment(), load=False)
         try:
-            kernel.run("from work import sales; df = sales(1_000_000)")
+            kernel.run("from table import Line, duration, faster, within
+from work import sales; df = sales(1_000_000)")
             loading = _seconds(kernel, "%load_ext deerflow_nb")
             time.sleep(6)
             asking = to_request(lambda: kernel.run("%%deerflow\nSum `df`", "ask"))
             kernel.close()
             kernel.start()
-            kernel.run("from work import sales; df = sales(1_000_000)")
+            kernel.run("from table import Line, duration, faster, within
+from work import sales; df = sales(1_000_000)")
             count = len(bench.model.requests)
             replaying = _seconds(kernel, "%load_ext deerflow_nb") + _seconds(
                 kernel, "%%deerflow\nSum `df`", "ask"
@@ -123,17 +103,13 @@ def start(bench):
     loading, asking, replaying = map(
         statistics.median, zip(*(in_a_kernel() for _ in range(bench.repeats)), strict=True)
     )
-    yield faster("Start, %load_ext", loading, peer, "deepagents' start", 10)
-    yield faster("Start, a cell's first request on 1M rows", asking, peer, "deepagents' start", 10)
-    yield faster("Start, from a cold process", cold, peer, "deepagents", 1)
-    yield faster("Replay after a restart, with %load_ext", replaying, peer, "deepagents' start", 5)
-    yield (
-        "Prompt, first request",
-        f"{ours:,} bytes",
-        f"deepagents {theirs:,} bytes",
-        "(target 5,200 bytes)",
-        ours <= 5200,
-    )
+    its_start = peer, "deepagents' start"
+    yield faster("**Start**: `%load_ext`", loading, *its_start, 10)
+    yield faster("A cell's first request, on 1M rows", asking, *its_start, 10)
+    yield faster("The first request of a new process", cold, *its_start, 1)
+    yield faster("**Replay** on 1M rows after a restart, with `%load_ext`", replaying, *its_start, 5)
+    sizes = f"{ours:,} bytes", f"deepagents {theirs:,} bytes"
+    yield Line("**Prompt**: the first request", *sizes, target="5,200 bytes", met=ours <= 5200)
 
 
 def _seconds(kernel, source, id=None):
@@ -162,12 +138,10 @@ def steps(bench):
         for earlier, later in pairwise(requests)
     )
     stored = sum(path.stat().st_size for path in bench.home.rglob("*") if path.is_file())
-    what, _, _, ratio, met = faster(
-        "Step, 200 trivial calls (ours in the sandbox)", ours, peer, "deepagents", 2
-    )
-    yield what, f"{ours * 1000:.1f} ms", f"deepagents {peer * 1000:.1f} ms", ratio, met
-    yield "Cache, requests that only append", f"{appending / 200:.0%}", "", "(target 95%)", appending >= 190
-    yield "Storage after those steps", f"{stored / 1e6:.2f} MB", "", "(target 1 MB)", stored <= 1e6
+    yield faster("**Step**, over 200 trivial calls (ours in the sandbox)", ours, peer, "deepagents", 2)
+    share = f"{appending / 200:.0%}"
+    yield Line("**Cache**: those requests that only append", share, target="95%", met=appending >= 190)
+    yield Line("**Storage** after those steps", f"{stored / 1e6:.2f} MB", target="1 MB", met=stored <= 1e6)
 
 
 def fan_out(bench):
@@ -196,9 +170,22 @@ def fan_out(bench):
         lambda: bench.ours("tool", "Ours 64.", DEERFLOW_CONFIG=str(wide)),
         lambda: bench.ours("warm", "Ours coding."),
     )
-    yield within(f"Fan-out, 8 sub-agents (deepagents {peer:.2f} s)", eight, 3.0, 1.05)
-    yield within("Fan-out, 64 at once", many, 3.0, 1.5)
-    yield within("Fan-out, 8 that each start a sandbox", coding, 3.0, None)
+    floor = 3.0, "the floor"
+    work = f"**Fan-out**: 8 sub-agents of three 1 s model calls (deepagents {duration(peer)})"
+    yield within(work, eight, *floor, 1.05)
+    yield within("64 at once", many, *floor, 1.5)
+    yield within("8 that each start a sandbox", coding, *floor)
 
 
-ROWS = {row.__name__: row for row in (analysis, hand_over, start, steps, fan_out)}
+def accuracy(bench):
+    settings = {"DEERFLOW_CONFIG": str(Path(__file__).with_name("small_model.yaml")), "DEERFLOW_MODEL": "small"}
+    said = bench.script(sys.executable, "../dabench.py", bench.dabench, "--level", "easy", **settings)
+    print(said)
+    right, asked = map(int, re.search(r"Right: (\d+) of (\d+)", said).groups())
+    unmarked = int(re.search(r"yet unmarked: (\d+)", said)[1])
+    work, share = "**Accuracy**: easy DABench questions on SmolLM2-1.7B", right / asked
+    yield Line(work, f"{right} of {asked} ({share:.0%})", target="40%", met=share >= 0.4)
+    yield Line("Their numbers with no step and no mark", str(unmarked), target="0", met=not unmarked)
+
+
+ROWS = {row.__name__: row for row in (analysis, hand_over, start, steps, fan_out, accuracy)}
