@@ -49,7 +49,9 @@ def hand_over(bench):
     runs = [json.loads(bench.script(sys.executable, "hand_over.py")) for _ in range(bench.repeats)]
     times = {name: statistics.median(run[name] for run in runs) for name in runs[0]}
     parquet = times["parquet"], "Parquet, written and read,", 4
-    yield faster(f"**Hand-over**: a {times['gigabytes']:.1f} GB frame into the sandbox", times["in"], *parquet)
+    yield faster(
+        f"**Hand-over**: a {times['gigabytes']:.1f} GB frame into the sandbox", times["in"], *parquet
+    )
     yield faster("One back", times["back"], *parquet)
     copied = times["copied when unchanged"]
     ours = f"{duration(times['unchanged'])}, {copied:,.0f} bytes stored"
@@ -67,15 +69,13 @@ def start(bench):
     def in_a_kernel():
         kernel = Kernel(bench.folder, environment=bench.environment(), load=False)
         try:
-            kernel.run("from table import Line, duration, faster, within
-from work import sales; df = sales(1_000_000)")
+            kernel.run("from work import sales; df = sales(1_000_000)")
             loading = _seconds(kernel, "%load_ext deerflow_nb")
             time.sleep(6)
             asking = to_request(lambda: kernel.run("%%deerflow\nSum `df`", "ask"))
             kernel.close()
             kernel.start()
-            kernel.run("from table import Line, duration, faster, within
-from work import sales; df = sales(1_000_000)")
+            kernel.run("from work import sales; df = sales(1_000_000)")
             count = len(bench.model.requests)
             replaying = _seconds(kernel, "%load_ext deerflow_nb") + _seconds(
                 kernel, "%%deerflow\nSum `df`", "ask"
@@ -178,7 +178,10 @@ def fan_out(bench):
 
 
 def accuracy(bench):
-    settings = {"DEERFLOW_CONFIG": str(Path(__file__).with_name("small_model.yaml")), "DEERFLOW_MODEL": "small"}
+    settings = {
+        "DEERFLOW_CONFIG": str(Path(__file__).with_name("small_model.yaml")),
+        "DEERFLOW_MODEL": "small",
+    }
     said = bench.script(sys.executable, "../dabench.py", bench.dabench, "--level", "easy", **settings)
     print(said)
     right, asked = map(int, re.search(r"Right: (\d+) of (\d+)", said).groups())
