@@ -1,5 +1,6 @@
 """Arrays of Python objects. Items are grouped by exact type, so the common types move in bulk."""
 
+from contextlib import suppress
 from datetime import date
 from decimal import Decimal
 from typing import Any
@@ -9,43 +10,45 @@ import pandas as pd
 import pyarrow as pa
 
 from deerflow_nb.data.arrow_arrays import split_arrow
+from deerflow_nb.data.object_text import GAP_KINDS, sample_of, split_text
 from deerflow_nb.data.tree import Array, Node, builds, require, splits
 
 _NUMBERS: dict[type, type] = {bool: np.bool_, int: np.int64, float: np.float64}
 _CONSTANTS = (type(None), type(pd.NA), type(pd.NaT))
 _BULK = (str, bytes, *_NUMBERS, date, Decimal, *_CONSTANTS)
-_PROBE_SIZE = 20_000
+_OTHER = len(_BULK)
 
 
 class _Groups(dict[type, int]):
     def __missing__(self, kind: type) -> int:
-        self[kind] = len(_BULK)
-        return len(_BULK)
+        self[kind] = _OTHER
+        return _OTHER
 
 
 def split_objects(items: Array) -> Node:
-    """Take apart a flat object array."""
+    """Take apart a flat, contiguous object array."""
+    # A sample shows most columns for what they are, and saves them a pass.
+    kinds = set(map(type, sample_of(items)))
+    if str in kinds and kinds <= {str, *GAP_KINDS} and (text := split_text(items)):
+        return text
     group_of = _Groups({kind: number for number, kind in enumerate(_BULK)})
-    # A sample shows most mixed columns, such as text with gaps, for what they are, and saves them a pass.
-    kinds = set(map(type, items[:: 1 + len(items) // _PROBE_SIZE]))
-    if len(kinds) == 1 and not kinds.intersection(_CONSTANTS) and set(map(type, items)) == kinds:
+    if len(kinds) == 1 and not kinds.intersection(_CONSTANTS) and set(map(type, items.flat)) == kinds:
         return _split_group(items, group_of[kinds.pop()])
-    numbers = bytes(map(group_of.__getitem__, map(type, items)))
-    groups, present = np.frombuffer(numbers, np.uint8), filter(numbers.__contains__, range(len(_BULK) + 1))
+    numbers = bytes(map(group_of.__getitem__, map(type, items.flat)))
+    groups, present = np.frombuffer(numbers, np.uint8), filter(numbers.__contains__, range(_OTHER + 1))
     parts = [part for each in present for part in (each, _split_group(items[groups == each], each))]
     return Node("objects.mixed", groups, *parts)
 
 
 def _split_group(items: Array, group: int) -> Node:
-    kind = _BULK[group] if group < len(_BULK) else object
-    try:
-        if kind in (str, bytes):
-            text = pa.array(items, pa.large_string() if kind is str else pa.large_binary())
-            return Node("objects.text", split_arrow(text))
-        if kind in _NUMBERS:
+    kind = _BULK[group] if group < _OTHER else object
+    if kind is str and (text := split_text(items)):
+        return text
+    if kind is bytes:
+        return Node("objects.text", split_arrow(pa.array(items, pa.large_binary())))
+    if kind in _NUMBERS:
+        with suppress(OverflowError):  # huge ints go one by one
             return Node("objects.numbers", items.astype(_NUMBERS[kind]))
-    except (UnicodeError, OverflowError):  # lone surrogates and huge ints go one by one
-        return Node("objects", *items)
     if kind is date:
         return Node("objects.dates", np.fromiter(map(date.toordinal, items), np.int32, len(items)))
     if kind is Decimal:
@@ -63,23 +66,6 @@ def _filled(items: Any) -> Array:
 @builds("objects")
 def _build_objects(*items: object) -> Array:
     return _filled(items)
-
-
-@builds("objects.text")
-def _build_text(text: pa.LargeStringArray | pa.LargeBinaryArray) -> Array:
-    items: Array
-    if len(text) > _PROBE_SIZE and not text.null_count and _repeats(text):
-        # One Python object for each distinct value is several times quicker and smaller.
-        coded = text.dictionary_encode()
-        items = coded.dictionary.to_numpy(zero_copy_only=False)[coded.indices.to_numpy()]
-    else:
-        items = text.to_numpy(zero_copy_only=False, writable=True)
-    return items
-
-
-def _repeats(text: Any) -> bool:
-    probe = text.take(np.arange(0, len(text), len(text) // _PROBE_SIZE))
-    return len(probe.unique()) < 0.9 * len(probe)
 
 
 @builds("objects.numbers")

@@ -37,9 +37,10 @@ def _split_series(series: pl.Series) -> Node:
     if series.dtype == pl.Object:
         return Node("polars.objects", series.name, series.to_list())
     dtype = _split_dtype(series.dtype)
-    return Node(
-        "polars.series", series.name, dtype, split_arrow(series.cast(_stored(series.dtype)).to_arrow())
-    )
+    stored = series.cast(_stored(series.dtype))
+    # Chunk by chunk, because `to_arrow` first copies them all into one.
+    chunks = pa.chunked_array([chunk.to_arrow() for chunk in stored.get_chunks() or [stored]])
+    return Node("polars.series", series.name, dtype, split_arrow(chunks))
 
 
 @builds("polars.series")
