@@ -1,16 +1,20 @@
 """Runaway code costs one failure. Each runaway here stops by itself, in case a limit does not hold."""
 
 import asyncio
+import subprocess
 
 import numpy as np
 import pytest
+from support.waiting import until
 
 from deerflow_nb.data.packet import encode
 from deerflow_nb.errors import SandboxError
 from deerflow_nb.outputs import Displayed
 from deerflow_nb.sandbox import channel
+from deerflow_nb.sandbox.local.usage import Meter
 from deerflow_nb.sandbox.protocol import is_container
 
+ROOMY = {"memory_bytes": 2**40, "processes": 1000, "disk_bytes": 2**40}
 DEAF = "import signal, time\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\nprint('go')\ntime.sleep(100)"
 
 
@@ -185,3 +189,30 @@ def test_displays_are_capped_in_number_and_size(box):
     assert "4,950 more displays" in box.text(many)
     assert "left out" in box.prints("from IPython.display import HTML\nHTML('x' * 20_000_000)")
     assert len(box.displays("'x' * 20_000_000")[0].data["text/plain"]) < 31_000
+
+
+WAKERS = {
+    "MemoryLimit": "python3 -c \"import time; held = b'x' * 2**29; time.sleep(30)\"",
+    "ProcessLimit": "for n in $(seq 40); do sleep 30 & done; wait",
+    "DiskLimit": "for n in 1 2 3; do head -c 10M /dev/zero > workspace/$n; done",
+}
+
+
+@pytest.mark.only("landlock")
+@pytest.mark.parametrize("limit", WAKERS)
+def test_a_job_left_asleep_is_held_to_the_limits_when_it_wakes(start, processes_in, tmp_path, limit):
+    box = start(memory_mb=400, processes=20, disk_mb=20)
+    assert box.bash(f"mkfifo alarm; (read < alarm; {WAKERS[limit]}) &").failure is None
+    meter = Meter(lambda: [process.pid for process in processes_in(tmp_path)], ROOMY, [])
+    until(lambda: not meter.passed_limit() and meter.resting)
+    (box.spec.folder / "files" / "alarm").write_text("\n")
+    until(lambda: not box.alive)
+    assert box.python("1").failure.name == limit
+
+
+def test_a_meter_rests_only_while_no_process_runs():
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as cat:
+        meter = Meter(lambda: [cat.pid], ROOMY, [])
+        until(lambda: not meter.passed_limit() and meter.resting)
+        cat.stdin.write(b"x")
+        until(lambda: not meter.passed_limit() and not meter.resting)

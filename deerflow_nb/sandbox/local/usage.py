@@ -4,6 +4,7 @@ import contextlib
 import os
 import stat
 import sys
+import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -15,6 +16,7 @@ MAX_THREADS = 4096
 RECOUNT_SECONDS = 0.5
 MEMORY_SECONDS = 0.05
 DISK_SECONDS = 0.2
+REST_SECONDS = 2  # a list of processes can miss one, so even a sandbox at rest is looked at this often
 DISK_SLACK_BYTES = 4 << 20
 MIN_FILE_BYTES = 4096  # so that endless empty files count too
 
@@ -26,12 +28,29 @@ class Meter:
         self._writable = writable
         self._pids = members()
         self._newest_pid = ""
-        self._next_count = self._next_weighing = 0.0
+        self._next_count = self._next_weighing = self._next_look = 0.0
         self._over_disk = False
+        self._cpu_times: dict[int, int] | None = None
+        self._has_run = threading.Event()  # since the disk was last measured
+        self.resting = False
 
     def passed_limit(self) -> int:
         """The warden's exit status for the limit that has been passed, or zero. Cheap to ask often."""
-        now, newest_pid = time.monotonic(), _newest_pid()
+        if self._over_disk:
+            return plan.OVER_DISK
+        # Processes that have not run since they were last measured have not grown, forked or written.
+        now, cpu_times = time.monotonic(), _cpu_times(self._pids)
+        if not cpu_times or cpu_times != self._cpu_times:
+            self._cpu_times, self.resting = cpu_times, False
+            self._has_run.set()
+        elif self.resting and now < self._next_look:
+            return 0
+        else:
+            self.resting, self._next_look, self._next_weighing = True, now + REST_SECONDS, now
+        return self._measure(now)
+
+    def _measure(self, now: float) -> int:
+        newest_pid = _newest_pid()
         if newest_pid != self._newest_pid or now >= self._next_count:
             self._pids = self._members()
             self._newest_pid, self._next_count = newest_pid, now + RECOUNT_SECONDS
@@ -47,7 +66,7 @@ class Meter:
                 if sum(_fair_share(pid, size) for pid, (size, _) in sizes.items()) > limit:
                     return plan.OVER_MEMORY
                 self._next_weighing += 2 * (time.monotonic() - now)
-        return plan.OVER_DISK if self._over_disk else 0
+        return 0
 
     def watch_disk(self) -> None:
         """Runs on a thread of its own, since a walk may be slow."""
@@ -56,6 +75,8 @@ class Meter:
         free, pause = (0, 0), DISK_SECONDS
         while not self._over_disk:
             time.sleep(pause)
+            self._has_run.wait()
+            self._has_run.clear()
             with contextlib.suppress(OSError):
                 volume = os.statvfs(self._writable[0])
                 if free == (volume.f_bfree, volume.f_ffree):
@@ -89,6 +110,16 @@ class Meter:
                     ):
                         sizes[info.st_ino] = info.st_blocks * 512
         return sum(sizes.values())
+
+
+def _cpu_times(pids: list[int]) -> dict[int, int] | None:
+    """In nanoseconds, from the clocks that clock_getcpuclockid(3) names. None if they cannot all be read."""
+    try:
+        return (
+            {pid: time.clock_gettime_ns(~pid << 3 | 2) for pid in pids} if sys.platform == "linux" else None
+        )
+    except OSError:
+        return None
 
 
 def _newest_pid() -> str:

@@ -56,7 +56,7 @@ def _gate_for(plan: Plan) -> "tuple[socket, socket] | None":
 def _watch(plan: Plan, session: int, gate: "tuple[socket, socket] | None", told_to_stop: list[int]) -> int:
     import threading
 
-    from deerflow_nb.sandbox.local.usage import Meter
+    from deerflow_nb.sandbox.local.usage import MEMORY_SECONDS, Meter
 
     with contextlib.suppress(OSError):
         os.nice(-10)  # only root may, and only root's fork bombs meet no other bound
@@ -73,7 +73,7 @@ def _watch(plan: Plan, session: int, gate: "tuple[socket, socket] | None", told_
     while not (passed := meter.passed_limit()):
         if told_to_stop or os.getppid() != plan["owner"] or session in reap_children():
             break
-        time.sleep(TICK_SECONDS)
+        time.sleep(MEMORY_SECONDS if meter.resting else TICK_SECONDS)
     return passed
 
 
