@@ -16,7 +16,7 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError
 from deerflow_nb.config.mcp import McpServer, secrets_of
 from deerflow_nb.config.secrets import Secrets
 from deerflow_nb.mcp.catalog import Listed
-from deerflow_nb.mcp.faults import McpError, McpTimeout
+from deerflow_nb.mcp.faults import TOO_LARGE, McpError, McpTimeout
 from deerflow_nb.mcp.oauth import Tokens
 from deerflow_nb.mcp.transports import transport
 
@@ -129,7 +129,12 @@ class Connection:
         if isinstance(error, McpError):
             text = str(error)
         elif isinstance(error, ConnectionClosedError) and self._server.type == "stdio":
-            text = f"stopped. Check its `command` and `args`. {self._last_words()}".strip()
+            words = self._last_words()
+            text = (
+                TOO_LARGE
+                if TOO_LARGE in words
+                else f"stopped. Check its `command` and `args`. {words}".strip()
+            )
         elif isinstance(error, ConnectionClosedError | httpx2.HTTPError):  # their messages can quote the URL
             text = f"cannot be reached ({type(error).__name__}). Check that it is running, and its `url`."
         elif isinstance(error, MCPError):

@@ -2,6 +2,9 @@
 
 from deerflow_nb.errors import DeerFlowError
 
+MAX_REPLY_BYTES = 32_000_000
+TOO_LARGE = f"sent a reply of over {MAX_REPLY_BYTES // 10**6} MB. Ask for less."
+
 
 class McpError(DeerFlowError):
     """The message goes on from "MCP server `name` ..."."""

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from deerflow_nb.config.secrets import Secrets
+from deerflow_nb.mcp.faults import MAX_REPLY_BYTES, TOO_LARGE
 from deerflow_nb.mcp.tables import Rows, table_in_pieces, tables_in_json, tables_in_text
 
 MAX_TEXT = 30_000
-MAX_REPLY_BYTES = 32_000_000
 MAX_OUTPUTS = 8  # of each kind
 MAX_IMAGE_BYTES = 10_000_000
 MAX_ROWS = 100_000
@@ -36,7 +36,7 @@ def read_result(reply: dict[str, Any], secrets: Secrets) -> Result:
     """`reply` is a CallToolResult as it is sent."""
     encoded = json.dumps(reply, ensure_ascii=False).encode(errors="replace")
     if len(encoded) > MAX_REPLY_BYTES:
-        return Result(f"The result is over {MAX_REPLY_BYTES // 10**6} MB. Ask for less.", is_error=True)
+        return Result(f"The server {TOO_LARGE}", is_error=True)
     reply = json.loads(secrets.hide_in_json(encoded))
     texts: list[tuple[str, str]] = []
     images: list[tuple[str, bytes]] = []

@@ -11,7 +11,7 @@ import pytest
 HERE = Path(__file__).parent
 
 
-@pytest.mark.parametrize("group", ["of_files", "of_requests", "of_runs"])
+@pytest.mark.parametrize("group", ["of_files", "of_requests", "of_runs", "of_streams"])
 def test_input_past_a_limit_is_refused_under_a_memory_cap(group, project, tmp_path):
     environment = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
     # The cap counts memory that is only reserved, as allocators and thread pools do by the core.
