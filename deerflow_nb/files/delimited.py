@@ -19,7 +19,7 @@ from deerflow_nb.errors import UsageError
 from deerflow_nb.files import large
 from deerflow_nb.files.calls import Call, Code, Plan, Remarks, evaluate, stream_of
 from deerflow_nb.files.grid import ONE_STRETCH, Grid, as_batch, text_dtypes
-from deerflow_nb.files.layout import HEAD_ROWS, Row, column_names, filled, find_header
+from deerflow_nb.files.layout import HEAD_ROWS, Header, Row, column_names, filled, find_header
 from deerflow_nb.files.opening import BLOCK, Source, encoding_of
 from deerflow_nb.files.readings import Overrides, Reading, assignment, decide
 from deerflow_nb.files.spellings import PLAIN, Style, is_number
@@ -36,9 +36,8 @@ class _Shape:
     encoding: str
     separator: str
     is_spaced: bool  # a space follows each separator
-    above: int  # rows above the table
     lines_to_body: int  # a row may span several lines
-    header: Row | None
+    header: Header
     names: list[str]
     is_regular: bool = True  # every row has a cell for each name
 
@@ -132,21 +131,19 @@ def _shape(source: Source, encoding: str, overrides: Overrides, remarks: Remarks
     for row in reader:
         rows.append(row)
         ends.append(reader.line_num)
-    above, has_header = find_header(rows, overrides, remarks)
-    if above >= len(rows):
-        raise UsageError(f"{label(source.path)} has only {len(rows)} rows. Skip fewer.")
-    header, body = rows[above] if has_header else None, [row for row in rows[above + 1 :] if filled(row)]
-    width = len(rows[above])
-    if body and all(len(row) == width + 1 and row[-1] for row in body[:3]) and header:
-        header, width = ["", *header], width + 1  # R leaves the column of row names out of the header
+    header = find_header(rows, overrides, remarks)
+    body = [row for row in rows[max(header.end, header.above + 1) :] if filled(row)]
+    width = first_width = len(header.cells or rows[header.above])
+    if body and all(len(row) == width + 1 and row[-1] for row in body[:3]) and header.cells:
+        # R leaves the column of row names out of the header.
+        header, width = dataclasses.replace(header, cells=["", *header.cells]), width + 1
     elif body and not any(filled(row[width:]) for row in body):
         width = max(width, *map(len, body))
-    elif long := [number for number in range(above, len(rows)) if filled(rows[number][width:])]:
+    elif long := [number for number in range(header.above, len(rows)) if filled(rows[number][width:])]:
         cells = len(rows[long[0]])
         raise csv.Error(f"Expected {width} fields in line {ends[long[0] + 1]}, saw {cells}")
-    names = column_names(header, width)
-    is_regular = len(rows[above]) == width
-    return _Shape(encoding, separator, is_spaced, above, ends[above + has_header], header, names, is_regular)
+    names = column_names(header.cells, width)
+    return _Shape(encoding, separator, is_spaced, ends[header.end], header, names, first_width == width)
 
 
 def _separator(lines: list[str]) -> str:
@@ -208,9 +205,9 @@ def _shape_options(shape: _Shape) -> dict[str, Any]:
         options["encoding"] = shape.encoding
     if shape.is_spaced:
         options["skipinitialspace"] = True
-    as_pandas = [cell or f"Unnamed: {number}" for number, cell in enumerate(shape.header or ())]
-    is_named = as_pandas == shape.names and shape.is_regular
-    if skipped := shape.above + (shape.header is not None and not is_named):
+    as_pandas = [cell or f"Unnamed: {number}" for number, cell in enumerate(shape.header.cells or ())]
+    is_named = as_pandas == shape.names and shape.is_regular and shape.header.height == 1
+    if skipped := shape.header.above if is_named else shape.header.end:
         options["skiprows"] = skipped
     return options if is_named else options | {"names": shape.names}
 
@@ -247,7 +244,7 @@ def _call(source: Source, shape: _Shape, grid: Grid, readings: list[Reading]) ->
     options |= grid.missing_options(readings)
     if grid.footer_rows:
         options["nrows"] = grid.rows + grid.blank_rows
-    steps = [*grid.tidying(readings, shape.header), *assignment(converted), *grid.restoring(readings)]
+    steps = [*grid.tidying(readings, shape.header.cells), *assignment(converted), *grid.restoring(readings)]
     return Call("pd.read_csv", [source.path if source.member is None else stream_of(source)], options, steps)
 
 

@@ -2,15 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from dataclasses import dataclass
 
+from deerflow_nb.errors import UsageError
 from deerflow_nb.files.calls import Remarks
+from deerflow_nb.files.groups import Merges, groups_at, joined_names
+from deerflow_nb.files.groups import Row as Row
 from deerflow_nb.files.readings import Overrides
 from deerflow_nb.files.spellings import PANDAS_MISSING, PLACEHOLDERS, is_figure, is_number
 
-Row = Sequence[str]
 HEAD_ROWS = 200
 _MAX_TITLE_ROWS = 50
+_GAPS = frozenset({"", *PANDAS_MISSING, *PLACEHOLDERS})
 _TOTAL = re.compile(
     r"((grand )?totals?|sum|summe|gesamt|totale|totaal|итого|合计|总计|合計|總計)[:：]?", re.IGNORECASE
 )
@@ -20,14 +23,29 @@ def filled(row: Row) -> list[str]:
     return [cell.strip() for cell in row if cell.strip()]
 
 
-def find_header(rows: list[Row], overrides: Overrides, remarks: Remarks) -> tuple[int, bool]:
-    """The number of rows above the table, and whether the table starts with a header."""
+@dataclass(frozen=True)
+class Header:
+    above: int  # rows above the table
+    height: int = 0
+    cells: Row | None = None
+
+    @property
+    def end(self) -> int:
+        return self.above + self.height
+
+
+def find_header(rows: list[Row], overrides: Overrides, remarks: Remarks, merges: Merges = list) -> Header:
     header = overrides.get("header", 0)
     if "skiprows" in overrides or header:
-        start = overrides.get("skiprows", 0) + (header or 0)
-        return next((n for n in range(start, len(rows)) if filled(rows[n])), start), header is not None
+        return _as_told(rows, overrides.get("skiprows", 0), header, merges)
     start = _first_table_row(rows)
-    if above := [filled(row) for row in rows[:start] if filled(row)]:
+    if "header" in overrides:
+        found = Header(start) if header is None else Header(start, 1, rows[start])
+    elif _is_data(rows[start], rows[start + 1 : start + 20]):
+        found = Header(start)
+    else:
+        found = _of_two_rows(rows, start, remarks, merges) or Header(start, 1, rows[start])
+    if above := [filled(row) for row in rows[: found.above] if filled(row)]:
         text = (
             f"The rows above the table{remarks.example(*(' '.join(row) for row in above[:3]))} are skipped."
         )
@@ -35,10 +53,83 @@ def find_header(rows: list[Row], overrides: Overrides, remarks: Remarks) -> tupl
             remarks.doubts.append(f"{text} To start elsewhere: skiprows=N.")
         else:
             remarks.notes.append(text)
-    if "header" not in overrides and _is_data(rows[start], rows[start + 1 : start + 20]):
+    if not found.height and "header" not in overrides:
         remarks.doubts.append("The first row looks like data, so the columns are numbered. If not: header=0.")
-        return start, False
-    return start, header is not None
+    return found
+
+
+def _as_told(rows: list[Row], skipped: int, header: int | list[int] | None, merges: Merges) -> Header:
+    numbers = header if isinstance(header, list) else [header or 0]
+    start = skipped + numbers[0]
+    if len(numbers) == 1:
+        start = next((number for number in range(start, len(rows)) if filled(rows[number])), start)
+    if start + len(numbers) > len(rows):
+        raise UsageError(f"No row {start + len(numbers)} was found. Lower skiprows= or header=.")
+    if len(numbers) == 1:
+        return Header(start) if header is None else Header(start, 1, rows[start])
+    return _with_index_names(
+        rows, start, len(numbers), joined_names(rows, range(start, start + len(numbers)), merges)
+    )
+
+
+def _of_two_rows(rows: list[Row], start: int, remarks: Remarks, merges: Merges) -> Header | None:
+    """The row that passes for the header may be the lower of two, or the upper."""
+    for top in (start - 1, start):
+        if not 0 <= top < len(rows) - 2 or (top == start and not _may_be_names(rows[top + 1])):
+            continue
+        if not (groups := groups_at(rows, top, merges)):
+            continue
+        evidence = groups.evidence
+        if top == start and not _heads_figures(rows[top + 1], rows[top + 2 : top + 22]):
+            # Among words, only the pattern tells a second row of names from the first row of data.
+            if evidence != "sure":
+                continue
+            if len(filled(rows[top + 1])) == len(set(filled(rows[top + 1]))) and filled(rows[top + 1][:1]):
+                evidence = "possible"
+        both = f"Rows {top + 1} and {top + 2}"
+        if evidence == "possible":
+            remarks.doubts.append(
+                f"{both} may be one header, but the file does not show which columns the upper labels"
+                f"{remarks.example(*filled(rows[top])[:3])} group, if any. Only row {start + 1} is used. "
+                f"To join each label to the names from there to the next label: header={[top, top + 1]}."
+            )
+            return None
+        text = f"{both} are joined as one header{remarks.example(*filled(groups.names)[-2:])}."
+        if evidence == "sure":
+            remarks.notes.append(text)
+        else:
+            remarks.doubts.append(
+                f"{text} The file leaves open which columns each upper label groups, so check the names. "
+                f"If they are right: header={[top, top + 1]}. For the lower row alone: skiprows={top + 1}."
+            )
+        return _with_index_names(rows, top, 2, groups.names)
+    return None
+
+
+def _may_be_names(row: Row) -> bool:
+    cells = filled(row)
+    return all(_is_year(cell) or not is_figure(cell) for cell in cells) and not _GAPS.issuperset(cells[1:])
+
+
+def _heads_figures(row: Row, body: list[Row]) -> bool:
+    for number, cell in enumerate(row):
+        below = [each for each in filled([r[number] for r in body if number < len(r)]) if each not in _GAPS]
+        is_unlike = not (_is_year(cell.strip()) and any(map(_is_year, below)))
+        if below and cell.strip() not in _GAPS and is_unlike and all(map(is_figure, below)):
+            return True
+    return False
+
+
+def _with_index_names(rows: list[Row], above: int, height: int, names: list[str]) -> Header:
+    """Under such a header, pandas writes the names of the index in a row of their own."""
+    extra = rows[above + height] if above + height < len(rows) else []
+    if (
+        len(extra) == len(names)
+        and filled(extra)
+        and not any(map(all, pairs := list(zip(names, extra, strict=True))))
+    ):
+        return Header(above, height + 1, ["".join(pair) for pair in pairs])
+    return Header(above, height, names)
 
 
 def _first_table_row(rows: list[Row]) -> int:
@@ -62,9 +153,7 @@ def _first_table_row(rows: list[Row]) -> int:
         is_apart = number - 1 not in counts
         is_labelled = all(row[0].endswith((":", "：")) or row[0].startswith("#") for row in above)
         heads_figures = any(map(is_figure, filled(rows[number + 1])))
-        is_heading = (
-            is_wider or any(map(is_figure, above[0])) or not set(cells) & (PANDAS_MISSING | PLACEHOLDERS)
-        )
+        is_heading = is_wider or any(map(is_figure, above[0])) or not set(cells) & _GAPS
         if is_labelled or (is_apart and heads_figures and is_heading):
             return number
     return start

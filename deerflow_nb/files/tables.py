@@ -29,7 +29,13 @@ _OVERRIDES: dict[str, Any] = {
     **dict.fromkeys(("sep", "encoding", "decimal", "thousands"), str),
     **dict.fromkeys(("skiprows", "skipfooter", "nrows"), int),
     **dict.fromkeys(("dayfirst", "keep_default_na"), bool),
-    **{"header": int | None, "date_format": str | dict, "na_values": list, "usecols": list, "dtype": object},
+    **{
+        "header": int | list | None,
+        "date_format": str | dict,
+        "na_values": list,
+        "usecols": list,
+        "dtype": object,
+    },
 }
 
 
@@ -45,6 +51,7 @@ def read_table(path: str | os.PathLike[str], **overrides: Any) -> pd.DataFrame:
 
     Other overrides, named as in pandas: sep, encoding, decimal, thousands, skiprows, header, skipfooter,
     dayfirst, date_format, na_values, keep_default_na, dtype, usecols and nrows.
+    `header=[0, 1]` joins those rows into names such as "2023 Q1".
     """
     _check(overrides)
     name = _local(os.path.expanduser(path))  # noqa: PTH111  (Path's own fails on a name such as ~draft.csv)
@@ -120,6 +127,9 @@ def _check(overrides: Overrides) -> None:
             raise UsageError(f"read_table has no {name}=. It takes: {', '.join(_OVERRIDES)}.")
         is_mark = name in ("sep", "decimal", "thousands")
         is_valid = isinstance(value, _OVERRIDES[name]) and not (isinstance(value, int) and value < 0)
+        if name == "header" and isinstance(value, list):  # rows that follow one another
+            first = value[0] if value else None
+            is_valid = isinstance(first, int) and first >= 0 and value == [*range(first, first + len(value))]
         if not is_valid or (is_mark and len(value) != 1) or (name == "decimal" and value not in ".,"):
             raise UsageError(f"read_table cannot use {name}={value!r}. See help(read_table).")
     if "na_values" in overrides:

@@ -12,6 +12,7 @@ from deerflow_nb.data.wording import label
 from deerflow_nb.errors import UsageError
 from deerflow_nb.files.calls import Call, Plan, Remarks, seekable
 from deerflow_nb.files.grid import Grid, as_batch, text_dtypes
+from deerflow_nb.files.groups import Cell
 from deerflow_nb.files.layout import HEAD_ROWS, Row, column_names, filled, find_header
 from deerflow_nb.files.opening import Source, locked, refuse_over, require, zip_members
 from deerflow_nb.files.readings import Overrides, assignment, decide
@@ -69,10 +70,9 @@ def _plan(source: Source, book: Any, sheet: str, overrides: Overrides, quoting: 
     if first is None:
         return None
     remarks = Remarks(quoting=quoting)
-    above, has_header = find_header(
-        rows[: first + HEAD_ROWS + overrides.get("skiprows", 0)], overrides, remarks
-    )
-    header, start = rows[above] if has_header else None, above + has_header
+    head = rows[: first + HEAD_ROWS + overrides.get("skiprows", 0)]
+    found = find_header(head, overrides, remarks, functools.cache(lambda: _merges(book, sheet)))
+    above, header, start = found.above, found.cells, found.end
     names = column_names(header, len(rows[0]))
     body = [as_batch(zip(*rows[start:], strict=True))] if rows[start:] else []
     grid = Grid(names, body, overrides, remarks)
@@ -86,7 +86,7 @@ def _plan(source: Source, book: Any, sheet: str, overrides: Overrides, quoting: 
     readings = decide(grid.surveys, overrides, remarks)
     converted = [each for each in readings if each.kind in ("number", "date") and each.name not in native]
     options: dict[str, object] = {"sheet_name": sheet, "engine": "calamine"}
-    is_named = has_header and cells[above] == names
+    is_named = found.height == 1 and cells[above] == names
     if skipped := above if is_named else start:
         options["skiprows"] = skipped
     if not is_named:
@@ -97,6 +97,15 @@ def _plan(source: Source, book: Any, sheet: str, overrides: Overrides, quoting: 
         options["nrows"] = len(kept)
     steps = [*grid.tidying(readings, header), *assignment(converted), *grid.restoring(readings)]
     return Plan(Call("pd.read_excel", [seekable(source)], options, steps), remarks, grid.rows)
+
+
+def _merges(book: Any, sheet: str) -> list[tuple[Cell, Cell]]:
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        return list(book.get_sheet_by_name(sheet, load_merged_cells=True).merged_cell_ranges)
+    except MergedCellsNotSupported:  # OpenDocument
+        return []
 
 
 def _text(cell: object) -> str:

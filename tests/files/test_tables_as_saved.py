@@ -208,7 +208,7 @@ def test_a_file_without_a_header_loses_no_row():
 def test_other_overrides():
     Path("t.csv").write_text("a,b,c\n1.50,20240131,x\n2,20240201,y\n")
     frame = read_table("t.csv", dtype={"a": str}, date_format={"b": "%Y%m%d"}, usecols=["a", "b"], nrows=1)
-    assert frame.to_dict("list") == {"a": ["1.50"], "b": [pd.Timestamp("2024-01-31")]}
+    assert frame.to_dict("records") == [{"a": "1.50", "b": pd.Timestamp("2024-01-31")}]
     for wrong in ({"engine": "c"}, {"sep": ";;"}, {"encoding": "none"}, {"usecols": ["z"]}, {"skiprows": 9}):
         with pytest.raises(UsageError) as caught:
             read_table("t.csv", **wrong)
