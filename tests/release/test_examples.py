@@ -1,4 +1,7 @@
-"""The manual's examples that need no kernel. tests/packaging/test_docs.py has the client's and the settings."""
+"""The manual's examples that need no kernel.
+
+test_notebook_examples.py has the cells, and tests/packaging/test_docs.py the client's examples and the settings.
+"""
 
 import json
 import re
@@ -6,7 +9,9 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from deerflow_nb.magics.cell import PARSER
 from support.scripted import call, everything, python
+from support.waiting import until
 
 from deerflow_nb import DeerFlowClient
 from deerflow_nb.cli import arguments
@@ -68,6 +73,17 @@ def test_your_own_tool(model):
     assert "1.25" in everything(model.requests[-1])
 
 
+def test_a_plan_is_approved(client, model, sales, capsys):
+    model.script("1. Drop the empty rows", "Nothing was empty.")
+    before, condition, after = re.split(r"# once (.*):\n", *blocks("long-runs.md"))
+    exec(before, names := {"client": client, "sales": sales})
+    until(lambda: eval(condition, names))
+    exec(after, names)
+    (run := names["run"]).wait()
+    assert "Drop the empty rows" in capsys.readouterr().out
+    assert (run.status, run.answer) == ("completed", "Nothing was empty.")
+
+
 def test_a_skill_and_the_mcp_servers_load(client, project):
     (project / "skills/custom").mkdir(parents=True)
     (project / "skills/custom/close.md").write_text(blocks("skills.md", "markdown")[0])
@@ -79,17 +95,23 @@ def test_a_skill_and_the_mcp_servers_load(client, project):
 
 
 def commands():
-    for page in sorted(DOCS.glob("*.md")):
-        for example in blocks(page.name, "python|bash|sh|text"):
-            yield from re.findall(
-                r"(?:^ *|\| )(?:%deerflow|deerflow-nb) (\S.*?)(?: [|>] .*|  .*)?$", example, re.M
-            )
+    """From blocks and from prose, less those with a part to be filled in."""
+    for page in [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]:
+        shown = "\n".join(blocks(page, "python|bash|sh|text"))
+        quoted = "\n".join(re.findall(r"`([^`\n]+)`", page.read_text())).replace("\\|", "|")
+        for program, line in re.findall(
+            r"(?:^ *|\| )(%?%deerflow|deerflow-nb) (\S.*?)(?: [|>] .*|  .*)?$", f"{shown}\n{quoted}", re.M
+        ):
+            if not re.match(r"VERB|.* \.\.\.$", line):
+                yield program, line
 
 
-@pytest.mark.parametrize("line", list(commands()))
-def test_each_command_is_one_that_the_parser_takes(line, project):
+@pytest.mark.parametrize(("program", "line"), list(dict.fromkeys(commands())))
+def test_each_command_is_one_that_the_parser_takes(program, line, project):
     first, *rest = words = split(line)
-    if first in VERBS:
+    if program == "%%deerflow":
+        PARSER.read(words)
+    elif program == "%deerflow" or first in VERBS:
         VERBS[first].arguments(parser := Parser(first))
         parser.read(rest)
     else:
