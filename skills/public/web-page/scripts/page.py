@@ -122,7 +122,7 @@ def _cells(column: pd.Series, pattern: str | None = None) -> list[str]:
     if not pattern and pd.api.types.is_any_real_numeric_dtype(column):
         sizes = column.dropna().astype(float).abs()
         if (sizes % 1 == 0).all():
-            pattern = "{:,.0f}" if (sizes >= 10_000).any() else "{:.0f}"  # years take no comma
+            pattern = "{:.0f}" if sizes.between(1000, 2200).all() else "{:,.0f}"  # years take no comma
         else:
             pattern = "{:,.2f}" if ((sizes == 0) | (sizes >= 0.1)).all() else "{:,.6g}"
     if pattern and "{" not in pattern:
