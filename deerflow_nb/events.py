@@ -179,6 +179,7 @@ class ChildStarted(Base, frozen=True):
 class ChildSpent(Base, frozen=True):
     usage: Usage
     turns: int = 0
+    node: str = ""
 
 
 class Told(Base, frozen=True):

@@ -90,6 +90,7 @@ class NodeRun:
     end: ev.NodeFinished | None = None
     items_ended: int = 0
     items_failed: int = 0
+    usage: ev.Usage = field(default_factory=ev.Usage)  # with that of its items
 
 
 @dataclass
@@ -222,6 +223,7 @@ class RunState:
                 self.steps[event.call].end = event
             case ev.ChildSpent():
                 self._spend(agent, event.usage)
+                self._charge_node(event.node, event.usage)
                 self.turns += event.turns
 
     def _spend(self, agent: Agent, usage: ev.Usage) -> None:
@@ -230,6 +232,12 @@ class RunState:
         self.known_cost += usage.cost or 0
         if node := self.nodes.get(agent.under):
             self.agents[node.start.agent].usage += usage
+            self._charge_node(agent.under, usage)
+
+    def _charge_node(self, node_id: str, usage: ev.Usage) -> None:
+        if node := self.nodes.get(node_id):
+            node.usage += usage
+            self._charge_node(node.start.parent, usage)
 
     def _apply_to_run(self, event: ev.Event) -> None:
         match event:

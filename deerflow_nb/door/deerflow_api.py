@@ -4,16 +4,15 @@ import datetime
 import itertools
 import queue
 import shutil
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from deerflow_nb import events as ev
-from deerflow_nb.config.load import Config
 from deerflow_nb.config.models import default_name
 from deerflow_nb.config.secrets import Secrets
 from deerflow_nb.config.settings import ModelConfig
+from deerflow_nb.door.base import ClientPart
 from deerflow_nb.door.deerflow_events import Json, StreamEvent, Translator, token_counts
 from deerflow_nb.door.shapes import Artifact, ArtifactList, ModelInfo, ModelList, Upload, Uploaded, UploadList
 from deerflow_nb.errors import NotFoundError, RunFailedError, UsageError
@@ -30,21 +29,10 @@ class _NoSuchFileError(NotFoundError, FileNotFoundError):
     """Code written for DeerFlow catches the second."""
 
 
-class DeerFlowMethods(ABC):
-    @property
-    @abstractmethod
-    def config(self) -> Config: ...
-
-    @property
-    @abstractmethod
-    def store(self) -> Store: ...
-
-    @abstractmethod
-    def start(self, prompt: str, inputs: Mapping[str, Any] | None = None, **options: Any) -> Run: ...
-
+class DeerFlowMethods(ClientPart):
     def chat(self, message: str, thread_id: str | None = None, **overrides: Any) -> str:
         """The answer's text."""
-        run = self.start(message, thread_id=thread_id, **_ours(overrides))
+        run = self._client.start(message, thread_id=thread_id, **_ours(overrides))
         try:
             return _succeeded(run.wait()).answer or run.error
         finally:
@@ -53,7 +41,7 @@ class DeerFlowMethods(ABC):
     def stream(self, message: str, thread_id: str | None = None, **overrides: Any) -> Iterator[StreamEvent]:
         """Leaving the loop early stops the run."""
         events: queue.SimpleQueue[ev.Event] = queue.SimpleQueue()
-        run = self.start(message, thread_id=thread_id, watch=events.put, **_ours(overrides))
+        run = self._client.start(message, thread_id=thread_id, watch=events.put, **_ours(overrides))
         translator = Translator(run)
         try:
             recorded = iter(run.state.events)
@@ -102,7 +90,7 @@ class DeerFlowMethods(ABC):
             raise UsageError(
                 f"A goal is text of 1 to {MAX_GOAL_CHARS:,} characters. Say what must become true."
             )
-        self.store.threads.ensure(thread_id, str(Path.cwd().resolve()))
+        self.store.threads.ensure(thread_id, str(self.folder))
         self.store.threads.set_goal(thread_id, Secrets.of(self.config).hide(goal))
 
     def clear_goal(self, thread_id: str) -> None:
@@ -132,6 +120,8 @@ class DeerFlowMethods(ABC):
             uploaded[copy.name] = self._upload(thread_id, copy)
             if copy.name != path.name:
                 uploaded[copy.name]["original_filename"] = path.name
+        self.store.threads.ensure(thread_id, str(self.folder))
+        self.store.threads.name_for_now(thread_id, Secrets.of(self.config).hide(", ".join(uploaded)))
         message = f"Successfully uploaded {len(uploaded)} file(s)"
         return {"success": True, "files": list(uploaded.values()), "message": message}
 

@@ -105,7 +105,7 @@ def _paying(attempt: Attempt) -> Callable[[ev.Event], None]:
     def pay(event: ev.Event) -> None:
         if isinstance(event, ev.Replied | ev.RequestFailed | ev.ChildSpent) and not attempt.run.state.end:
             turns = event.turns if isinstance(event, ev.ChildSpent) else int(isinstance(event, ev.Replied))
-            attempt.run.emit(ev.ChildSpent(event.usage, turns, agent=attempt.agent))
+            attempt.run.emit(ev.ChildSpent(event.usage, turns, attempt.id, agent=attempt.agent))
 
     return pay
 

@@ -3,25 +3,20 @@
 import asyncio
 import shutil
 import time
-from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, TypedDict, cast
+from typing import TypedDict
 
 import msgspec
 
 from deerflow_nb import background
-from deerflow_nb.config.load import Config
 from deerflow_nb.config.secrets import Secrets
+from deerflow_nb.door.base import ClientPart
 from deerflow_nb.errors import DeerFlowError, NotFoundError, UsageError
 from deerflow_nb.files.kinds import DOCUMENTS, kind_of
 from deerflow_nb.method import workspace as workspaces
-from deerflow_nb.store.home import Store
 from deerflow_nb.store.projects import Document, Project
 from deerflow_nb.store.threads import new_id, one_line
-
-if TYPE_CHECKING:
-    from deerflow_nb.client import DeerFlowClient
 
 MAX_NAME_CHARS, MAX_INSTRUCTION_CHARS, MAX_DOCUMENTS = 100, 8000, 1000
 
@@ -48,18 +43,8 @@ class ProjectList(TypedDict):
     current: str  # the id of the client's own
 
 
-class ProjectMethods(ABC):
-    folder: Path
-    notebook: Path | None
+class ProjectMethods(ClientPart):
     _project: str | None
-
-    @property
-    @abstractmethod
-    def config(self) -> Config: ...
-
-    @property
-    @abstractmethod
-    def store(self) -> Store: ...
 
     @property
     def project(self) -> Project:
@@ -106,7 +91,7 @@ class ProjectMethods(ABC):
         """Its instructions and shelf go. Its notebooks return to their folders, and their threads stay."""
         chosen = self._find(project)
         if not chosen.folder:  # nothing could recall, list or forget its facts afterwards
-            cast("DeerFlowClient", self).memory.clear(chosen.scope)
+            self._client.memory.clear(chosen.scope)
         documents = self.store.projects.documents(chosen.id)
         self.store.projects.delete(chosen.id)
         self._delete_texts(documents)

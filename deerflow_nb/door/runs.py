@@ -67,16 +67,16 @@ class RunMethods(ClientPart):
             memory=memory,
             attended=attended or plan,
             origin=self._origin,
-            cwd=self._client.folder,
+            cwd=self.folder,
             folder_files=False,  # a path in the text could be any file's
         )
-        store = self._client.store
+        store = self.store
         return summaries.current(store, following.row_of(store.database, run.id), False)
 
     def list_runs(self, thread_id: str | None = None, limit: int = 30, offset: int = 0) -> RunList:
         """Those of every kernel and process: the live ones, then the others, each with the latest first."""
         check_page(limit, offset)
-        store = self._client.store
+        store = self.store
         rows = following.latest(store.database, thread_id, offset + limit + 1)
         open_rows = following.unfinished(store.database, thread_id)
         live = {row.id: row for row in open_rows if not summaries.is_killed(store, row)}
@@ -94,7 +94,7 @@ class RunMethods(ClientPart):
         from deerflow_nb.markup.bundles import output_html
         from deerflow_nb.markup.prose import prose_html
 
-        store = self._client.store
+        store = self.store
         row = following.row_of(store.database, run_id)
         killed, state = summaries.is_killed(store, row), summaries.state_of(store, row)
         files = {name: following.Delivered(run_id, file.blob) for name, file in state.files.items()}
@@ -116,7 +116,7 @@ class RunMethods(ClientPart):
         """The next events of its log, which are numbered from 0. Ask again until `ended` is set."""
         if not -1 <= after < 2**31 - 1:
             raise UsageError("`after` is the id of an event, or -1 for all of them.")
-        store = self._client.store
+        store = self.store
         row = following.row_of(store.database, run_id)
         end = min(row.events, after + 1 + EVENTS_AT_ONCE)
         found = following.events(store.database, run_id, after + 1, end) if end > after + 1 else []
@@ -131,13 +131,13 @@ class RunMethods(ClientPart):
 
     def stop_run(self, run_id: str) -> None:
         """It ends within a moment, and keeps what was done."""
-        following.row_of(self._client.store.database, run_id)
-        control.stop(self._client.store, run_id)
+        following.row_of(self.store.database, run_id)
+        control.stop(self.store, run_id)
 
     def respond_to_run(self, run_id: str, reply: str | None, question_id: str | None = None) -> None:
         """Text answers the question or edits the plan, "" approves, and None refuses."""
-        following.row_of(self._client.store.database, run_id)
-        control.respond(self._client.store, run_id, reply, question_id)
+        following.row_of(self.store.database, run_id)
+        control.respond(self.store, run_id, reply, question_id)
 
     def get_run_code(self, run_id: str) -> RunCode:
         """Its code without the dead ends, checked in a clean sandbox, as cells for the user's notebook."""
@@ -168,7 +168,7 @@ class RunMethods(ClientPart):
         try:
             folder = self._path_in(run.folder)
         except UsageError:  # where this client may not write
-            folder = self._client.folder
+            folder = self.folder
         stem = "-".join(re.findall(r"[^\W_]+", run.state.start.prompt.lower()[:500])[:5])[:40] or "run"
         names = (folder / f"{stem}-report{f'-{n}' * (n > 1)}.{suffix}" for n in itertools.count(1))
         return next(name for name in names if not name.exists() and not name.is_symlink())

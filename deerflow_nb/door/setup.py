@@ -32,7 +32,7 @@ class SetupMethods(ClientPart):
 
     def get_setup(self) -> Setup:
         """What is set up, and what waits for the user. A key is never part of it."""
-        config, limits, problem = self._client.config, self.server_settings, ""
+        config, limits, problem = self.config, self.server_settings, ""
         try:
             model = resolve(config)
             url, has_key = model.base_url, bool(model.api_key)
@@ -71,7 +71,7 @@ class SetupMethods(ClientPart):
         """Test it, then save it as the default, readable only by its owner."""
         values = self._model_values(model, base_url, api_key)
         if URL in values:
-            own, here = self._own_config(), self._client.config
+            own, here = self._own_config(), self.config
             for config in (own, here):
                 _require_keys_stay(config, values[URL])
             keeps_key = here.environment.get(KEY) not in (None, own.environment.get(KEY))
@@ -83,13 +83,13 @@ class SetupMethods(ClientPart):
 
     def choose_model(self, name: str) -> Setup:
         """Make a listed model the default, or another of the same endpoint, or `local`."""
-        config, values = self._client.config, {MODEL: _checked("model's name", name)}
+        config, values = self.config, {MODEL: _checked("model's name", name)}
         resolve(replace(config, environment={**config.environment, **values}))
         return self._save_model(values)
 
     def decide_settings(self, digest: str, approve: bool) -> Setup:
         """Approve or ignore the folder's settings that `get_setup` showed under this digest."""
-        request = self._client.config.unapproved
+        request = self.config.unapproved
         if not request or request.digest != digest:
             raise UsageError(
                 "These settings no longer wait for approval, or have changed. Look at them again."
@@ -119,7 +119,7 @@ class SetupMethods(ClientPart):
         from deerflow_nb.config.saving import save_variables
 
         save_variables(values)
-        setup, environment = self.get_setup(), self._client.config.environment
+        setup, environment = self.get_setup(), self.config.environment
         if others := [name for name, value in values.items() if environment.get(name, "") != value]:
             setup["problem"] = f"Saved, but {others[0]} in the environment or this folder's .env comes first."
         return setup

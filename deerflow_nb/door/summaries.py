@@ -128,6 +128,7 @@ def _lane(agent: Agent, over: bool) -> Lane:
 def _node_lane(node: NodeRun, over: bool) -> Lane:
     start, end = node.start, node.end
     lane = _lane(Agent(start.id, "node", start.name, started=start.at, ended=end.at if end else None), over)
+    lane["usage"] = _spent(node.usage)
     if end:
         lane["status"] = (
             "failed"

@@ -32,18 +32,18 @@ class ThreadMethods(ClientPart):
         if len(query) > MAX_QUERY_CHARS:
             raise UsageError(f"A search has at most {MAX_QUERY_CHARS} characters. Use fewer words.")
         within = self._client._find(project) if project else None
-        found = self._client.store.threads.search(query, within, archived, limit + 1, offset)
+        found = self.store.threads.search(query, within, archived, limit + 1, offset)
         return {"threads": [_described(*item) for item in found[:limit]], "more": len(found) > limit}
 
     def create_thread(self, title: str | None = None) -> ThreadInfo:
         """Without a title, it gets that of its first question, and is listed from then on."""
-        threads, checked = self._client.store.threads, "" if title is None else self._title(title)
-        threads.ensure(thread_id := new_id(), str(self._client.folder))
+        threads, checked = self.store.threads, "" if title is None else self._title(title)
+        threads.ensure(thread_id := new_id(), str(self.folder))
         threads.rename(thread_id, checked)
         return self.get_thread(thread_id)
 
     def get_thread(self, thread_id: str) -> ThreadInfo:
-        threads = self._client.store.threads
+        threads = self.store.threads
         if not (thread := threads.get(thread_id)):
             raise NotFoundError(f"There is no thread `{thread_id}`. `threads` lists them.")
         return _described(thread, len(threads.turns(thread_id)))
@@ -54,16 +54,16 @@ class ThreadMethods(ClientPart):
         """Rename, archive or restore it. A new question restores it too."""
         self.get_thread(thread_id)
         if title is not None:
-            self._client.store.threads.rename(thread_id, self._title(title))
+            self.store.threads.rename(thread_id, self._title(title))
         if archived is not None:
-            self._client.store.threads.set_archived(thread_id, archived)
+            self.store.threads.set_archived(thread_id, archived)
         return self.get_thread(thread_id)
 
     def delete_thread(self, thread_id: str, *, stop: bool = False) -> None:
         """Its files and recordings go too, but for those that another thread uses. `stop` ends its runs first."""
         from deerflow_nb.store.deleting import delete_thread
 
-        store = self._client.store
+        store = self.store
         self.get_thread(thread_id)
         deadline = time.monotonic() + STOP_SECONDS * stop
         while live := [
@@ -84,7 +84,7 @@ class ThreadMethods(ClientPart):
         self._client.memory.backlog.revise(lambda entry: None if entry.thread in threads else entry)
 
     def _remove_files(self, thread_id: str) -> None:
-        store = self._client.store
+        store = self.store
         folder = store.thread_folder(thread_id)
         if store.local_claims.is_taken(f"folder {folder.name}"):
             background.wait_for(self._close_own_sandbox(thread_id))
@@ -107,7 +107,7 @@ class ThreadMethods(ClientPart):
     def _title(self, given: str) -> str:
         if not 0 < len(title := one_line(given)) <= MAX_TITLE_CHARS:
             raise UsageError(f"A title has 1 to {MAX_TITLE_CHARS} characters.")
-        return Secrets.of(self._client.config).hide(title)
+        return Secrets.of(self.config).hide(title)
 
 
 def _empty_in_use(folder: Path) -> None:

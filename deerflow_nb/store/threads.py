@@ -105,6 +105,12 @@ class Threads:
             "UPDATE threads SET title = ?, words = ? WHERE id = ?", (title, title.casefold(), thread_id)
         )
 
+    def name_for_now(self, thread_id: str, title: str) -> None:
+        """So that a thread with no question yet is listed. Its first question replaces this."""
+        self._db.execute(
+            "UPDATE threads SET title = ? WHERE id = ? AND title = ''", (one_line(title)[:80], thread_id)
+        )
+
     def set_archived(self, thread_id: str, archived: bool) -> None:
         self._db.execute("UPDATE threads SET archived = ? WHERE id = ?", (int(archived), thread_id))
 
@@ -168,6 +174,8 @@ class Threads:
                 "INSERT INTO turns VALUES (?, ?, ?, ?, ?, ?)",
                 (thread_id, position, cell, run_id, now, asked.casefold()),
             )
+            if not turns:  # `words` is empty unless the user gave the title
+                self._db.execute("UPDATE threads SET title = '' WHERE id = ? AND words = ''", (thread_id,))
             self._db.execute(
                 "UPDATE threads SET archived = 0, updated = ?, title = coalesce(nullif(title, ''), ?) WHERE id = ?",
                 (now, asked[:80], thread_id),

@@ -10,7 +10,7 @@ from support.scripted import KEY, Reply, by_question, call, tasks
 from support.server import frames
 from support.waiting import until
 
-from deerflow_nb import Workflow, call_agent, node
+from deerflow_nb import Workflow, call_agent, call_model, node
 from deerflow_nb import events as ev
 from deerflow_nb.config.secrets import Secrets
 from deerflow_nb.options import Options
@@ -129,6 +129,25 @@ def test_a_workflow_is_one_run_with_a_lane_for_each_node(api, client, model):
     [(inner, _)] = client.store.logs.starts("Inner question")
     api("DELETE", f"threads/{listed['thread_id']}")
     api("GET", f"runs/{inner}", 404)
+
+
+def test_each_lane_of_a_workflow_has_the_tokens_of_its_own_calls(api, client, model):
+    @node
+    def plan():
+        return {"parts": [call_model("Plan"), "other"]}
+
+    @node(over="parts")
+    def work(part):
+        return {"done": call_model(part) + call_agent(part).answer}
+
+    @node
+    def count(done):
+        return {"total": len(done)}
+
+    model.script(lambda body: Reply("Done.", usage={"prompt_tokens": 100, "completion_tokens": 7}))
+    run = api("GET", f"runs/{Workflow([plan, work, count], client=client).run().run.id}")
+    spent = [(item["usage"]["input_tokens"], item["usage"]["output_tokens"]) for item in (*run["lanes"], run)]
+    assert spent == [(100, 7), (400, 28), (0, 0), (500, 35)]
 
 
 def test_polling_reads_only_new_events(client, monkeypatch):

@@ -42,6 +42,24 @@ def test_search_pages_and_filters(api, client, folder):
     assert api("GET", f"threads/{second}")["notebook"] == f"{folder.name}/a.ipynb"
 
 
+def test_an_untitled_thread_is_listed_by_its_uploads_until_its_first_question(api, client, folder):
+    def titles():
+        return {
+            t["id"]: t["title"]
+            for t in api("GET", "threads", params={"project": client.project.id})["threads"]
+        }
+
+    untitled, named = (api("POST", "threads", json=given)["id"] for given in ({}, {"title": "Mine"}))
+    assert titles() == {named: "Mine"}
+    for thread in (untitled, named):
+        api("POST", f"threads/{thread}/uploads", params={"filename": "sales.csv"}, content=b"a\n1\n")
+    assert titles() == {untitled: "sales.csv", named: "Mine"}
+    for thread in (untitled, named):
+        for question in ("Total?", "By region?"):
+            client.store.threads.put_turn(thread, question, new_id(), question)
+    assert titles() == {untitled: "Total?", named: "Mine"}
+
+
 def traces(client, text):
     return [p.name for p in client.store.home.rglob("*") if p.is_file() and text.encode() in p.read_bytes()]
 
