@@ -163,6 +163,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         server, raw = self.server, self.rfile.read(int(self.headers["content-length"]))
+        if len(raw) < int(self.headers["content-length"]):
+            raise ConnectionResetError  # the client was killed while it was sending
         arrived, body = time.time(), json.loads(raw)
         with server.lock:
             server.requests.append(body)
