@@ -38,6 +38,7 @@ sidebar: .venv/dev.installed $(NODE_MODULES)
 	npm --prefix sidebar run build
 
 benchmark: .venv/dev.installed
+	$(INSTALL) scipy scikit-learn statsmodels
 	$(BIN)/python benchmarks/speed/compare.py $(ARGS)
 
 $(NODE_MODULES): sidebar/package-lock.json
