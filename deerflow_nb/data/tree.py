@@ -137,10 +137,8 @@ class Writer:
     def _split(self, value: object) -> object:
         kind = type(value)
         if kind not in _SPLITTERS and kind.__module__.startswith("polars."):
-            import deerflow_nb.data.polars_frames  # noqa: F401
-        if kind in _SPLITTERS:
-            return _SPLITTERS[kind](value)
-        return _SPLITTERS[object](value)
+            _load_polars()
+        return _SPLITTERS.get(kind, _SPLITTERS[object])(value)
 
     def _leave_to_pickle(self, value: object, what: str) -> object:
         if not self.allow_pickle:

@@ -40,9 +40,8 @@ def tables_in_text(text: str, mime: str = "") -> list[Rows]:
             return []
     delimiter = "\t" if "\t" in text.partition("\n")[0] else ","
     try:
-        header, *rows = filter(
-            None, csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
-        )
+        lines = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
+        header, *rows = filter(None, lines)
     except (csv.Error, ValueError):
         return []
     declared = mime.startswith(("text/csv", "text/tab-separated-values"))

@@ -1,7 +1,16 @@
-"""Words for a limit that a sandbox has passed."""
+"""A sandbox's limits, and words for one that it has passed."""
 
+from deerflow_nb.config.sandbox import SandboxConfig
 from deerflow_nb.outputs import Failure
 from deerflow_nb.sandbox.local import plan
+
+
+def limits_of(config: SandboxConfig, default_memory_bytes: int) -> plan.Limits:
+    return {
+        "memory_bytes": config.memory_mb << 20 if config.memory_mb else default_memory_bytes,
+        "processes": config.processes,
+        "disk_bytes": config.disk_mb << 20,
+    }
 
 
 def passed_limit(status: int, limits: plan.Limits) -> Failure | None:

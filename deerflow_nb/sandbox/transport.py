@@ -6,6 +6,8 @@ from typing import Protocol
 
 from deerflow_nb.outputs import Failure
 
+MAX_COMPLAINT_BYTES = 4096  # kept of its standard error
+
 
 class Transport(Protocol):
     """The standard input and output of a process that runs `shipping.BOOTSTRAP`."""

@@ -26,7 +26,7 @@ from deerflow_nb.sandbox.local.usage import MAX_THREADS
 
 
 @contextlib.contextmanager
-def explained(action: str) -> Iterator[None]:
+def asking_docker_to(action: str) -> Iterator[None]:
     try:
         yield
     except APIError as error:
@@ -64,7 +64,7 @@ class DockerEngine:
             self.api = _client(_client(MINIMUM_DOCKER_API_VERSION).version(api_version=False)["ApiVersion"])
         except Exception as error:  # a Windows pipe and SSH each fail with errors of their own
             raise _unreachable(error) from None
-        with explained("describe itself"):
+        with asking_docker_to("describe itself"):
             self._about = self.api.info()
         self.place = f"the Docker engine {self._about['ID']}"
         self.default_memory_bytes: int = self._about["MemTotal"] // 2
@@ -86,7 +86,7 @@ class DockerEngine:
             pids_limit=order.limits["processes"] + MAX_THREADS,  # the keeper counts processes alone
             log_config=LogConfig(type="none"),
         )
-        with explained(f"start {order.image}"):
+        with asking_docker_to(f"start {order.image}"):
             try:
                 self.api.create_container(
                     order.image,
@@ -116,7 +116,7 @@ class DockerEngine:
 
     async def connect(self, name: str, command: list[str]) -> DockerStream:
         def begin() -> object:
-            with explained("run Python in the container"):
+            with asking_docker_to("run Python in the container"):
                 return self.api.exec_start(self.api.exec_create(name, command, stdin=True), socket=True)
 
         return await DockerStream.over(await asyncio.to_thread(begin))
@@ -127,7 +127,7 @@ class DockerEngine:
 
     def fate(self, name: str) -> str:
         # The container itself may be gone by now, but the engine remembers its latest events.
-        with explained("say what happened"):
+        with asking_docker_to("say what happened"):
             until = f"{datetime.fromisoformat(self.api.info()['SystemTime']).timestamp():.6f}"
             events = list(self.api.events(since=1, until=until, filters={"container": name}, decode=True))
         actions = {event.get("Action") for event in events}
@@ -136,7 +136,7 @@ class DockerEngine:
         return OUT_OF_MEMORY if "oom" in actions else "ended unexpectedly" if "die" in actions else ""
 
     def remove(self, name: str) -> None:
-        with explained(f"remove {name}"):
+        with asking_docker_to(f"remove {name}"):
             try:
                 self.api.remove_container(name, v=True, force=True)
             except APIError as error:
@@ -144,11 +144,11 @@ class DockerEngine:
                     raise
 
     def exists(self, name: str) -> bool:
-        with explained(f"look for {name}"), contextlib.suppress(NotFound):
+        with asking_docker_to(f"look for {name}"), contextlib.suppress(NotFound):
             return bool(self.api.inspect_container(name))
         return False
 
     def owned_by(self, owner: str) -> list[str]:
-        with explained("list containers"):
+        with asking_docker_to("list containers"):
             found = self.api.containers(all=True, filters={"label": f"{OWNER_LABEL}={owner}"})
         return [name.lstrip("/") for container in found for name in container["Names"][:1]]

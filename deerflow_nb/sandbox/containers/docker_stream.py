@@ -10,8 +10,8 @@ import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from deerflow_nb.sandbox.containers.engine import MAX_COMPLAINT_BYTES
 from deerflow_nb.sandbox.containers.wire import CHUNK_BYTES
+from deerflow_nb.sandbox.transport import MAX_COMPLAINT_BYTES
 
 _HEADER = struct.Struct("!BxxxI")
 _STDOUT = 1

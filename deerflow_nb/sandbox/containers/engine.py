@@ -15,7 +15,6 @@ OWNER_LABEL = "deerflow-nb/owner"
 NETWORK_LABEL = "deerflow-nb/network"
 UNCLAIMED_SECONDS = 120  # how long a container waits for a host that may have died while starting it
 FIRST_COMMAND = ["python3", "-I", "-S", "-c", FIRST_PROCESS, str(UNCLAIMED_SECONDS)]
-MAX_COMPLAINT_BYTES = 4096
 OUT_OF_MEMORY = "out of memory"
 
 Probe = Callable[[list[tuple[str, int]]], Awaitable[list[str]]]  # which addresses the container can reach

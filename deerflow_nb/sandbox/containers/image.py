@@ -58,11 +58,11 @@ def dockerfile(extra: Sequence[str] = (), base: str | None = None) -> str:
 
 def build(tag: str, text: str) -> Iterator[str]:
     """Yields lines of progress."""
-    from deerflow_nb.sandbox.containers.docker_engine import DockerEngine, explained
+    from deerflow_nb.sandbox.containers.docker_engine import DockerEngine, asking_docker_to
 
     engine = DockerEngine()
     last: dict[str, str] = {}
-    with explained(f"build {tag}"):
+    with asking_docker_to(f"build {tag}"):
         for news in engine.api.build(
             fileobj=io.BytesIO(text.encode()), tag=tag, forcerm=True, rm=True, decode=True
         ):

@@ -23,8 +23,8 @@ from deerflow_nb.sandbox.containers.link import Link
 from deerflow_nb.sandbox.containers.records import Record, Records
 from deerflow_nb.sandbox.containers.session import ContainerSession
 from deerflow_nb.sandbox.leftovers import sweep
+from deerflow_nb.sandbox.limits import limits_of
 from deerflow_nb.sandbox.local.environment import FIXED, PROXY_VARIABLES
-from deerflow_nb.sandbox.local.plan import Limits
 from deerflow_nb.sandbox.placing import explained
 from deerflow_nb.sandbox.protocol import SandboxSpec
 from deerflow_nb.sandbox.session import MIN_CHORE_SECONDS, WORKER
@@ -99,11 +99,7 @@ def _in_background(work: Coroutine[Any, Any, Any]) -> "asyncio.Task[Any]":
 
 async def _open(backend: str, config: SandboxConfig, home: Path, network: bool) -> Link:
     engine, records = await asyncio.to_thread(open_engine, backend, config), Records(home)
-    limits: Limits = {
-        "memory_bytes": config.memory_mb << 20 if config.memory_mb else engine.default_memory_bytes,
-        "processes": config.processes,
-        "disk_bytes": config.disk_mb << 20,
-    }
+    limits = limits_of(config, engine.default_memory_bytes)
     name, chosen = f"deerflow-{uuid.uuid4().hex[:16]}", config.image or image.default_image()
     with explained(f"put the {engine.noun} on record"):
         order = Order(name, await asyncio.to_thread(records.owner), chosen, network, limits, config)

@@ -44,9 +44,8 @@ class Mirror:
             "uploads": thread / "uploads",
             "packages": thread / IMAGE_PACKAGES,
         }
-        self._known: dict[str, dict[str, Entry]] = {
-            tree: {} for tree in self._roots
-        }  # what the container has
+        # What the container has.
+        self._known: dict[str, dict[str, Entry]] = {tree: {} for tree in self._roots}
         self._packages_date = 0
         thread.mkdir(mode=0o700, parents=True, exist_ok=True)
         for folder in (thread / "running", *self._roots.values()):
@@ -108,9 +107,8 @@ class Mirror:
         changed = {path: about for path, about in changes.changed.items() if _may_hold(path)}
         removed = sorted(known.keys() & changes.removed, reverse=True)
         sizes = {path: entry.size for path, entry in (await asyncio.to_thread(self.listing)).items()}
-        allowed = max(
-            self._link.order.limits["disk_bytes"], _room_for(sizes.values())
-        )  # it may always shrink
+        # A folder that is too full may always shrink.
+        allowed = max(self._link.order.limits["disk_bytes"], _room_for(sizes.values()))
         for path in (*removed, *changed):
             sizes.pop(path, None)
         room = allowed - _room_for(sizes.values())

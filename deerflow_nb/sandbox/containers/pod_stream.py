@@ -12,8 +12,8 @@ import aiohttp
 from kubernetes.client.rest import should_bypass_proxies
 
 from deerflow_nb.errors import SandboxError
-from deerflow_nb.sandbox.containers.engine import MAX_COMPLAINT_BYTES
 from deerflow_nb.sandbox.containers.wire import CHUNK_BYTES
+from deerflow_nb.sandbox.transport import MAX_COMPLAINT_BYTES
 
 _STDIN, _STDOUT, _STDERR = b"\0", b"\1", b"\2"
 PING_SECONDS = 120  # keeps load balancers from dropping an idle stream, and notices a dead node

@@ -69,9 +69,8 @@ class _Receiver:
         self._file = os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
         try:
             os.mkfifo(fifo, 0o600)
-            self._fifo = os.open(
-                fifo, os.O_RDWR | os.O_NONBLOCK
-            )  # as a writer too, so it never reads as ended
+            # As a writer too, so that it never reads as ended.
+            self._fifo = os.open(fifo, os.O_RDWR | os.O_NONBLOCK)
         except OSError:
             os.close(self._file)
             raise

@@ -7,9 +7,9 @@ import socket
 import sys
 from pathlib import Path
 
-from deerflow_nb.config.sandbox import SandboxConfig
 from deerflow_nb.errors import SandboxError
 from deerflow_nb.sandbox import shipping
+from deerflow_nb.sandbox.limits import limits_of
 from deerflow_nb.sandbox.local import bubblewrap, font_cache, landlock, seatbelt, seccomp
 from deerflow_nb.sandbox.local.courier import LocalCourier
 from deerflow_nb.sandbox.local.environment import environment
@@ -26,7 +26,7 @@ CONTAINER_MEMORY_FILES = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/me
 
 
 async def start_local(spec: SandboxSpec) -> Session:
-    limits = _limits(spec.config)
+    limits = limits_of(spec.config, _machine_memory() // 2)
     transport = await LocalTransport.start(limits)  # its Python starts while the plan is made
     try:
         mechanism, folders, parcels = await asyncio.to_thread(_prepare, spec, limits)
@@ -95,14 +95,6 @@ def _plan(spec: SandboxSpec, mechanism: str, folders: Folders, limits: Limits) -
 def _filter(program: bytes, asks_about_signals: bool = False) -> Filter:
     call = seccomp.numbers()["seccomp"]
     return {"program": program.hex(), "seccomp_call": call, "asks_about_signals": asks_about_signals}
-
-
-def _limits(config: SandboxConfig) -> Limits:
-    return {
-        "memory_bytes": config.memory_mb << 20 if config.memory_mb else _machine_memory() // 2,
-        "processes": config.processes,
-        "disk_bytes": config.disk_mb << 20,
-    }
 
 
 def _machine_memory() -> int:

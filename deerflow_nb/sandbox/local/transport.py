@@ -11,8 +11,7 @@ from deerflow_nb.sandbox import shipping
 from deerflow_nb.sandbox.limits import passed_limit
 from deerflow_nb.sandbox.local import plan
 from deerflow_nb.sandbox.local.processes import kill_session
-
-MAX_COMPLAINT_BYTES = 4096
+from deerflow_nb.sandbox.transport import MAX_COMPLAINT_BYTES
 
 
 class LocalTransport:
