@@ -15,6 +15,7 @@ from support.server import jupyter_server
 from support.sites import Response, Site, redirect
 
 from deerflow_nb import DeerFlowClient, background, evaluate, node
+from deerflow_nb.agent.forms import form_in
 from deerflow_nb.channels import files as chat_files
 from deerflow_nb.channels.platform import Attached
 from deerflow_nb.citations.quotes import Quotable
@@ -22,6 +23,7 @@ from deerflow_nb.config.media import MediaEndpoint
 from deerflow_nb.config.secrets import Secrets
 from deerflow_nb.config.web import WebConfig
 from deerflow_nb.data.packet import encode
+from deerflow_nb.evidence import numerals
 from deerflow_nb.mcp.results import read_result
 from deerflow_nb.media.generation import generate_image, generate_video
 from deerflow_nb.web.extract import extract
@@ -67,7 +69,10 @@ trial("items at once", "1 to 1,000", lambda: node(concurrency=1001)(over))
 trial("retries", "0 to 100", lambda: node(retries=101)(over))
 trial("a node's prompt", "4,000,000", lambda: Question(over(4 * 10**6), None, None, None))
 trial("a quote", "longer than 2000", lambda: Quotable("Some text.").find("word " * 401))
+trial("a tool's name", "plain name", lambda: client.add_tool(type(over(64), (), {})))
 trial("a deep value", "too deeply", lambda: encode(json.loads("[" * 101 + "]" * 101), allow_pickle=False))
+trial("a numeral", r"^\[1, 0\]$", lambda: [len(numerals.read("1" * digits)) for digits in (60, 61)])
+trial("a form", "^2000$", lambda: len(form_in("Format: @total[number] " + over(2000)).text))
 
 
 def served(route, ask, **more):
@@ -127,6 +132,15 @@ trial("MCP text", r"\[Cut: 1 more", lambda: from_mcp({"text": over(30_000)}))
 trial("an MCP image", "Left out", lambda: from_mcp(picture(10**7)))
 trial("MCP images", r"Image 8: image/png\]\n\[Left out", lambda: from_mcp(*[picture(1)] * 9))
 trial("MCP rows", "past 100,000 rows", lambda: from_mcp(structuredContent={"a": [{"n": 1}] * 100_001}))
+
+
+@says(r"^\[1, 0\]$")
+def depth_of_mcp_tables():
+    def tables(depth):
+        content = json.loads('{"a":' * depth + '[{"n": 1}]' + "}" * depth)
+        return len(read_result({"structuredContent": content}, Secrets()).tables)
+
+    return [tables(4), tables(5)]
 
 
 def from_chat(*attached):

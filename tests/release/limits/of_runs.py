@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import numpy as np
 from support.scripted import Reply, ScriptedModel, call, last, python
 from support.waiting import until
 
@@ -44,6 +45,28 @@ trial(
     "first 500 are kept",
     steps(python("for n in range(501): open(f'outputs/{n}.txt', 'w').write('x')")),
 )
+THREADS = """import threading, time
+threading.stack_size(2**16)
+for _ in range(4500): threading.Thread(target=time.sleep, args=(60,), daemon=True).start()
+time.sleep(60)"""
+trial("threads", "too many processes or threads", steps(python(THREADS)))
+trial(
+    "a page of read_file",
+    "start_line",
+    steps(python("open('long.txt', 'w').write('some words\\n' * 1000)"), call("read_file", path="long.txt")),
+)
+
+
+@says("v39.*and 1 more")
+def listed_variables():
+    model.script("Done.")
+    client.run("Go on.", namespace={f"v{number:02}": np.ones(1) for number in range(41)})
+    return repr(last(model.requests[-1]))
+
+
+@says("cannot name a sub-agent")
+def a_subagents_name():
+    DeerFlowClient(subagents=[{"name": "x" * 65, "description": "Helps."}]).run("Go on.")
 
 
 @says("first 200 of 201 documents")
