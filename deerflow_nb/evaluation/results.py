@@ -11,7 +11,7 @@ from deerflow_nb.evaluation import baseline, statistics
 from deerflow_nb.evaluation.baseline import Comparison
 
 _TO_READ = ["input", "expected", "output", "score", "reason", "run"]
-SHOWN_CHARS = 300
+SAMPLED, SHOWN_CHARS = 5, 300
 
 
 class Evaluation(pd.DataFrame):
@@ -29,7 +29,7 @@ class Evaluation(pd.DataFrame):
         """For each tag: the mean score with its 95% interval, and the cost."""
         return statistics.summary(self)
 
-    def to_read(self, count: int = 5) -> pd.DataFrame:
+    def to_read(self, count: int = SAMPLED) -> pd.DataFrame:
         """A sample that is the same each time: mostly the worst, and some of the best, since scorers err too."""
         ranked = self.sample(frac=1, random_state=0).sort_values("score", kind="stable", na_position="first")
         best = count // 3 if len(ranked) > count else 0
@@ -71,8 +71,9 @@ class Evaluation(pd.DataFrame):
     def _repr_html_(self) -> str:
         # The classes keep dollar signs from being set as maths.
         tables = [
-            table.to_html(classes="tex2jax_ignore mathjax_ignore")
+            table.reset_index().to_html(classes="tex2jax_ignore mathjax_ignore", index=False)
             for table in (self.summary.round(3), self._sample())
         ]
         compared = f"<pre>{html.escape(repr(self.comparison))}</pre>" if self.comparison else ""
-        return f"{tables[0]}<p>A sample of the {len(self):,} cases, to read:</p>{tables[1]}{compared}"
+        which = f"A sample of the {len(self):,} cases" if len(self) > SAMPLED else "The cases"
+        return f"{tables[0]}<p>{which}, to read:</p>{tables[1]}{compared}"

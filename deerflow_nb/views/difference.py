@@ -93,6 +93,8 @@ def marked(a: str, b: str) -> tuple[Marked, Marked]:
             text = "".join(words[index][bounds[2 * index] : bounds[2 * index + 1]])
             if tag == "equal" and len(text) > 3 * CONTEXT_CHARS:
                 text = f"{text[:CONTEXT_CHARS]} … {text[-CONTEXT_CHARS:]}"
+            if tag == "equal" and bounds == list(changes[-1][1:]) and len(text) > CONTEXT_CHARS:
+                text, cut[index] = text[:CONTEXT_CHARS], True  # nothing after it differs
             between = text == " " and side[-1][0] and bounds != list(changes[-1][1:])  # two changed words
             if side[-1][0] and (between or tag != "equal"):
                 text = side.pop()[1] + text

@@ -14,7 +14,7 @@ from deerflow_nb.views import wording
 
 MAX_NODES = 200
 HEIGHT, LANE, GAP, ACROSS, MARGIN = 46, 4, 14, 44, 3
-MIN_WIDTH, NAME_CHARS, CHAR_WIDTH = 132, 28, 7.8
+MIN_WIDTH, NAME_CHARS, CHAR_WIDTH = 132, 28, 8.3
 GREY, BLUE, GREEN, AMBER, RED = "#8b93a1", "#2f81e6", "#2e9e5b", "#d98a00", "#e0524a"
 _COLOURS = {"running": BLUE, "completed": GREEN, "cached": GREEN, "stopped": AMBER, "failed": RED}
 

@@ -12,6 +12,7 @@ from deerflow_nb.cli import verbs
 from deerflow_nb.door import tracing
 from deerflow_nb.errors import UsageError
 from deerflow_nb.views import difference, timeline
+from deerflow_nb.views.difference import marked
 from deerflow_nb.views.outline import Outline
 
 
@@ -112,3 +113,9 @@ def test_in_a_notebook_it_draws_itself_live_and_can_be_interrupted(model, projec
         assert "<del>x</del>" in kernel.run("%deerflow trace a b").html
     finally:
         kernel.close()
+
+
+def test_a_comparison_ends_soon_after_its_last_change():
+    old, new = marked(*(f"Write {style}. " + "Same again. " * 35 for style in ("briefly", "fully")))
+    assert [text for differs, text in old + new if differs] == ["briefly", "fully"]
+    assert "".join(text for _, text in new) == "Write fully" + (". " + "Same again. " * 35)[:160] + "…"
