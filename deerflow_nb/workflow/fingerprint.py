@@ -19,8 +19,9 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from deerflow_nb.data.kinds import is_data
-from deerflow_nb.data.packet import digest_file, encode
+from deerflow_nb.data.packet import encode
 from deerflow_nb.errors import TransferError
+from deerflow_nb.store.blobs import digest_of
 from deerflow_nb.workflow.nodes import Node
 
 MAX_READ_BYTES = 50_000_000  # a larger file is known by its size and time
@@ -193,7 +194,9 @@ def _file_state(text: str) -> object:
         return None
     with suppress(OSError):
         about = Path(text).stat()
-        return digest_file(text) if about.st_size <= MAX_READ_BYTES else (about.st_size, about.st_mtime_ns)
+        return (
+            digest_of(Path(text)) if about.st_size <= MAX_READ_BYTES else (about.st_size, about.st_mtime_ns)
+        )
     return None
 
 
