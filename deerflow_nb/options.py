@@ -8,7 +8,8 @@ from msgspec import Struct
 
 from deerflow_nb.errors import UsageError
 
-_BUDGET = re.compile(r"(\$?)((?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+)\s*([km](?=\s*tok))?\s*([a-z]*)")
+_AMOUNT = r"(?:\d{1,3}(?:,\d{3}){1,3}|\d{1,12})(?:\.\d+)?|\.\d+"  # even in millions, it fits 64 bits
+_BUDGET = re.compile(rf"(\$?)({_AMOUNT})\s*([km](?=\s*tok))?\s*([a-z]*)")
 _SECONDS = {"s": 1, "sec": 1, "min": 60, "mins": 60, "minutes": 60, "h": 3600, "hour": 3600, "hours": 3600}
 
 

@@ -27,6 +27,7 @@ from deerflow_nb.store.home import Store
 from deerflow_nb.views import saved, text
 
 TIMES = int(os.environ.get("FUZZ", 1))
+pytestmark = pytest.mark.timeout(240 * TIMES)
 SIGNS = [
     *" \t\n\"'`\\,.-+=%$[](){}<>*_#|:/@!~^&;\0“”，．１２万é\u202e\ud83d",
     "--",
@@ -159,7 +160,6 @@ def test_sandbox_frames():
     assert asyncio.run(many()) == {True, False}
 
 
-@pytest.mark.timeout(240 * TIMES)
 def test_recordings(client, model, sales, tmp_path):
     model.script(
         python("top = sales.tail(2); display(top); open('outputs/a.txt', 'w').write('a')"),

@@ -46,6 +46,7 @@ def endless(request):
 
 trial("a question", "a million", lambda: client.run(over(10**6)))
 trial("a goal", "4,000 char", lambda: client.set_goal("thread", over(4000)))
+trial("a budget", "Cannot read the budget", lambda: client.run("Why?", budget=f"{10**12}usd"))
 trial("a title", "200 char", lambda: client.create_thread(over(200)))
 trial("a search of threads", "200 char", lambda: client.search_threads(over(200)))
 trial("a page of a list", "1 to 500", lambda: client.list_runs(limit=501))
