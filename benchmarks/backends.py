@@ -62,7 +62,8 @@ async def one_sandbox(name, image, folder, gigabytes):
     import numpy as np
     import pandas as pd
 
-    from deerflow_nb.data.packet import digest_file, encode
+    from deerflow_nb.data.packet import encode
+    from deerflow_nb.store.blobs import digest_of
 
     figures, settings, colds = {}, settings_for(name, image), []
     for _ in range(4):  # the first also imports the back end's client, and is left out
@@ -99,7 +100,7 @@ async def one_sandbox(name, image, folder, gigabytes):
     figures[f"{gigabytes:g} GB in (s)"], _ = await timed(box.bind("frame", source))
     figures[f"{gigabytes:g} GB in again, unchanged (s)"], _ = await timed(box.bind("frame", source))
     figures[f"{gigabytes:g} GB out (s)"], _ = await timed(box.fetch("frame", folder / "back"))
-    assert digest_file(folder / "back") == source.name
+    assert digest_of(folder / "back") == source.name
     await box.close()
     return figures
 

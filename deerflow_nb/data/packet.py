@@ -111,15 +111,6 @@ def load(path: str | os.PathLike[str], *, allow_pickle: bool) -> object:
         raise TransferError(f"The data file is damaged: {str(error)[:200]}") from error
 
 
-def digest_file(path: str | os.PathLike[str]) -> str:
-    """The xxh3-128 of any file, in hex. For a written packet it equals `Packet.digest`."""
-    hasher = xxhash.xxh3_128()
-    with Path(path).open("rb", buffering=0) as file:
-        while block := file.read(1 << 18):
-            hasher.update(block)
-    return hasher.hexdigest()
-
-
 def _read(path: Path) -> Array:
     with path.open("rb") as file:
         size = os.fstat(file.fileno()).st_size

@@ -10,7 +10,8 @@ import pyarrow as pa
 import pytest
 from data.awkward import COLUMNS, ROWS, crossed, objects, polars_frame, random_frame
 
-from deerflow_nb.data.packet import digest_file, encode
+from deerflow_nb.data.packet import encode
+from deerflow_nb.store.blobs import digest_of
 
 
 def digest(value):
@@ -162,6 +163,6 @@ def test_notebook_objects_work_after_crossing_apart(tmp_path):
     assert (tax(10), tax("p")[0], type(rule)) == (1.0, 7, kind)
 
 
-def test_digest_file_is_plain_xxh3(tmp_path):
+def test_a_files_digest_is_plain_xxh3(tmp_path):
     (tmp_path / "empty").touch()
-    assert digest_file(tmp_path / "empty") == "99aa06d3014798d86001c324468d497f"
+    assert digest_of(tmp_path / "empty") == "99aa06d3014798d86001c324468d497f"

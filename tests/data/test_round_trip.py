@@ -7,8 +7,9 @@ import polars as pl
 import pytest
 from data.awkward import COLUMNS, INDEXES, OTHERS, assert_same, crossed, objects, random_frame, written
 
-from deerflow_nb.data.packet import digest_file, encode, load
+from deerflow_nb.data.packet import encode, load
 from deerflow_nb.errors import TransferError
+from deerflow_nb.store.blobs import digest_of
 
 
 def check_crossing(value, folder):
@@ -68,7 +69,7 @@ def test_writes_never_reach_the_file(rows, tmp_path):
     frame, array = load(path, allow_pickle=False)
     frame.loc[3, "a"] = -1
     array *= 2
-    assert digest_file(path) == path.name
+    assert digest_of(path) == path.name
     assert path.stat().st_size == encode(value, allow_pickle=False).size
     path.unlink()
     assert (frame.loc[3, "a"], frame["b"].sum(), array.sum()) == (-1, rows / 2, rows * 2)

@@ -18,12 +18,13 @@ from support.containers import OTHER_PANDAS_IMAGE
 from support.waiting import until
 
 from deerflow_nb.config.sandbox import SandboxConfig
-from deerflow_nb.data.packet import digest_file, load
+from deerflow_nb.data.packet import load
 from deerflow_nb.errors import SandboxError, TransferError
 from deerflow_nb.sandbox.containers import image
 from deerflow_nb.sandbox.containers.engine import Order
 from deerflow_nb.sandbox.containers.records import Record, Records
 from deerflow_nb.sandbox.leftovers import remove_leftovers
+from deerflow_nb.store.blobs import digest_of
 
 pytestmark = pytest.mark.only("containers")
 
@@ -61,7 +62,7 @@ def test_data_crosses_exactly_to_another_major_version_of_pandas(start, tmp_path
         box.bind(name, packet := written(value, tmp_path))
         assert box.fetch(name, tmp_path / name).refusal == ""
         assert_same(load(tmp_path / name, allow_pickle=False), value)
-        assert digest_file(tmp_path / name) == packet.name
+        assert digest_of(tmp_path / name) == packet.name
 
     table = pd.DataFrame({"word": ["a", None, "c"], "day": pd.date_range("2024", periods=3, tz="Asia/Tokyo")})
     box.bind("latest", written(lambda: table.day.max(), tmp_path, allow_pickle=True))
