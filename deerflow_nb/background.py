@@ -10,6 +10,7 @@ from concurrent.futures import Future
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+Outcome = tuple[Any, BaseException | None]  # as a value, since SystemExit would end a loop that it crossed
 
 _starting = threading.Lock()
 
@@ -42,3 +43,18 @@ def wait_for(work: Coroutine[Any, Any, T]) -> T:
 
 def call(action: Callable[[], object]) -> None:
     loop().call_soon_threadsafe(action, context=contextvars.Context())
+
+
+async def on_own_thread(function: Callable[[], Any], context: contextvars.Context) -> Outcome:
+    """For the user's code. In the loop's small pool, a few slow calls would hold up every run, and the exit too."""
+    result: Future[Outcome] = Future()
+    result.set_running_or_notify_cancel()
+
+    def work() -> None:
+        try:
+            result.set_result((context.run(function), None))
+        except BaseException as error:
+            result.set_result((None, error))
+
+    threading.Thread(target=work, name="deerflow-call", daemon=True).start()
+    return await asyncio.wrap_future(result)

@@ -74,9 +74,11 @@ class Fleet:
                 await asyncio.wait(workers)
                 ended.set_result(None)
 
-        shown = sys.stderr.isatty() or "ipykernel" in sys.modules if progress is None else progress
+        in_kernel = "ipykernel" in sys.modules  # where stderr is drawn as an error
+        stream = sys.stdout if in_kernel else sys.stderr
+        shown = in_kernel or stream.isatty() if progress is None else progress
         future = background.submit(all_workers())
-        with tqdm(total=count, disable=not shown, unit="run", smoothing=0) as bar:
+        with tqdm(total=count, disable=not shown, unit="run", smoothing=0, file=stream) as bar:
             try:
                 while not future.done() or bar.n < len(results) * shown:
                     concurrent.futures.wait([future], REDRAW_SECONDS)

@@ -5,10 +5,9 @@ import contextvars
 import inspect
 import threading
 from collections.abc import Awaitable, Callable
-from concurrent.futures import Future
 from typing import Any
 
-Outcome = tuple[Any, BaseException | None]  # as a value, since SystemExit would end a loop that it crossed
+from deerflow_nb.background import Outcome, on_own_thread
 
 
 class Threads:
@@ -22,7 +21,7 @@ class Threads:
     ) -> Outcome:
         """Cancelling returns at once. A plain function cannot be ended, so it is left to finish unheard."""
         if not is_async:
-            value, error = await _on_own_thread(function, context)
+            value, error = await on_own_thread(function, context)
             if not inspect.isawaitable(value):
                 return value, error
             function = lambda: value  # noqa: E731
@@ -50,17 +49,3 @@ async def _awaited(function: Callable[[], Awaitable[Any]]) -> Outcome:
         return await function(), None
     except BaseException as error:
         return None, error
-
-
-async def _on_own_thread(function: Callable[[], Any], context: contextvars.Context) -> Outcome:
-    result: Future[Outcome] = Future()
-    result.set_running_or_notify_cancel()
-
-    def work() -> None:
-        try:
-            result.set_result((context.run(function), None))
-        except BaseException as error:
-            result.set_result((None, error))
-
-    threading.Thread(target=work, name="deerflow-node", daemon=True).start()
-    return await asyncio.wrap_future(result)

@@ -20,7 +20,7 @@ def test_hundreds_of_rows_keep_their_order_and_their_own_failures(client, model,
     assert [n for n, run in enumerate(runs) if run.status == "failed"] == [7, 57, 107, 157, 200, 201]
     assert all(run.answer == f"Echo {p[4:]}" for run, p in zip(runs, prompts, strict=False) if not run.error)
     assert "no option `colour`" in runs[200].error
-    assert "202/202" in (bar := capsys.readouterr().err) and "6 failed" in bar
+    assert "202/202" in (bar := "".join(capsys.readouterr())) and "6 failed" in bar
 
 
 def test_resume_redoes_only_what_did_not_complete_or_has_changed(client, model, sales):

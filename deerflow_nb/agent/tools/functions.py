@@ -1,16 +1,16 @@
 """The user's own Python functions as tools. They are the user's code, so they run in the user's process."""
 
 import asyncio
+import contextvars
 import inspect
 import re
-import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from typing import Any
 
 from deerflow_nb import events as ev
 from deerflow_nb.agent.context import AgentContext
 from deerflow_nb.agent.tools.base import Job, Refused, Tool, tool
+from deerflow_nb.background import on_own_thread
 from deerflow_nb.data.kinds import is_data
 from deerflow_nb.errors import UsageError
 
@@ -23,7 +23,9 @@ def function_tool(function: Callable[..., Any]) -> Tool:
         )
 
     async def call(job: Job, /, **arguments: Any) -> str:
-        result = await _on_own_thread(function, arguments)
+        result, error = await on_own_thread(lambda: function(**arguments), contextvars.Context())
+        if error:
+            raise Refused(f"{type(error).__name__}: {error}")
         if inspect.isawaitable(result):
             result = await result
         return await hand_over(job.agent, f"{name}_result", result) if is_data(result) else str(result)
@@ -32,21 +34,6 @@ def function_tool(function: Callable[..., Any]) -> Tool:
         return tool(call, like=function, concurrent=True)
     except (TypeError, NameError) as error:
         raise UsageError(f"The parameters of `{name}` must have JSON-like types: {error}") from None
-
-
-async def _on_own_thread(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
-    """In the loop's small pool, a few slow tools would hold up every run, and the kernel's exit too."""
-    result: Future[Any] = Future()
-    result.set_running_or_notify_cancel()
-
-    def work() -> None:
-        try:
-            result.set_result(function(**arguments))
-        except BaseException as error:  # SystemExit would end the loop, and StopIteration cannot cross it
-            result.set_exception(Refused(f"{type(error).__name__}: {error}"))
-
-    threading.Thread(target=work, name=f"deerflow-{function.__name__}", daemon=True).start()
-    return await asyncio.wrap_future(result)
 
 
 async def hand_over(agent: AgentContext, wanted: str, value: object) -> str:
