@@ -72,7 +72,8 @@ async def _poll(store: Store) -> None:
     runs = _listening[store]
     while True:
         await asyncio.sleep(POLL_SECONDS)
-        with suppress(DeerFlowError):  # the run's own next write will report a store that is down
+        # The run's own next write will report a store that is down. An exiting process starts no threads.
+        with suppress(DeerFlowError, RuntimeError):
             for command in await asyncio.to_thread(store.commands.take, set(runs)):
                 if command.question == STOP:
                     runs[command.run].stop(wait=False)

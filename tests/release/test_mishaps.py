@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -41,3 +43,10 @@ def test_folders_with_spaces_and_chinese(model, project, tmp_path):
         ]
     finally:
         kernel.close()
+
+
+def test_a_program_that_lingers_as_it_exits_prints_no_traceback(model, project):
+    model.script("Done.")
+    code = "import atexit, time, deerflow_nb; atexit.register(time.sleep, 1); deerflow_nb.DeerFlowClient().run('Hi')"
+    ended = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert ended.stderr == ""

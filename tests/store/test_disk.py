@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+from release import killing
 from support.kernel import Kernel
 from support.scripted import python
 
@@ -47,6 +48,30 @@ assert len(client.get_memory()["facts"]) == 1
     said = with_mount(["--size", "3000000", "--tmpfs", tmp_path / "home"], code)
     assert len(said) == 4 and all("disk is full" in line or "No space left" in line for line in said)
     assert all("Free some space" in line for line in said)
+
+
+@pytest.mark.parametrize("events", [5, 21])
+def test_a_run_that_fills_the_disk_says_so_and_resumes_once_there_is_room(model, project, tmp_path, events):
+    model.script(killing.respond)
+    code = f"""
+import contextlib, pandas as pd
+from deerflow_nb import DeerFlowClient
+client, inputs = DeerFlowClient(), {{"sales": pd.DataFrame({{"n": range(10)}})}}
+filler, seen = client.store.home / "filler", []
+def fill(event):
+    seen.append(event)
+    if len(seen) == {events}:
+        with contextlib.suppress(OSError):
+            filler.write_bytes(bytes(30_000_000))
+run = client.run("Double the total of `sales`.", inputs, watch=fill)
+print(run.status, run.error)
+filler.unlink()
+run = client.resume(run.id, namespace=inputs).wait()
+print(run.answer, run.variables["doubled"].n.sum(), run.files[0].read_text())
+"""
+    failed, resumed = with_mount(["--size", "20000000", "--tmpfs", tmp_path / "home"], code)
+    assert failed.startswith("failed") and "Free some space" in failed
+    assert resumed == "It is 90; see `doubled`. 90 45"
 
 
 @pytest.mark.parametrize("used", [False, True])
