@@ -11,6 +11,8 @@ READERS = ["pid", "environment", "hang", "die", "spawn", "wait"]
 
 
 def run(name):
+    if Path("size").exists():
+        return "x" * int(Path("size").read_text())
     if name == "hang":
         Path("hanging").touch()
         time.sleep(600)

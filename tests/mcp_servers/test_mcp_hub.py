@@ -37,6 +37,14 @@ def test_a_server_that_speaks_only_the_newest_protocol_works(driver, project):
     assert int(driver.call("a_pid").text) == starts(project)[-1]
 
 
+def test_a_reply_past_the_limit_is_refused_and_the_next_call_works(driver, project):
+    driver.load(a=awkward(project))
+    for size, words in ((32_000_000, "over 32 MB"), (31_999_000, "[Cut:")):
+        (project / "size").write_text(str(size))
+        assert words in driver.call("a_pid").text
+    until(lambda: gone(starts(project)[0]))
+
+
 def test_a_damaged_tool_list_is_fetched_again(driver, project):
     driver.load(a=awkward(project))
     for path in (data_home() / "mcp").iterdir():
