@@ -27,6 +27,14 @@ class _Call:
     arguments: list[str] = field(default_factory=list)
     echo: Json = field(default_factory=dict)
 
+    def is_over_at(self, piece: Json, function: Json) -> bool:
+        """Some providers give every call the same index, or none. Gemini may give no id either."""
+        if not function.get("name"):
+            return False
+        if piece.get("id"):
+            return self.id not in ("", piece["id"])
+        return str(function.get("arguments")).startswith("{") and _is_json("".join(self.arguments))
+
 
 class Assembly:
     def __init__(self) -> None:
@@ -43,10 +51,7 @@ class Assembly:
         for piece in delta.get("tool_calls") or ():
             call = self._by_index.get(piece.get("index"))
             function = piece.get("function") or {}
-            # Some providers give every call the same index, or none.
-            if call is None or (
-                piece.get("id") and function.get("name") and call.id not in ("", piece["id"])
-            ):
+            if call is None or call.is_over_at(piece, function):
                 call = self._by_index[piece.get("index")] = _Call()
                 self._calls.append(call)
             call.id = call.id or piece.get("id") or ""
@@ -86,6 +91,14 @@ class Assembly:
             return None
         self.text = f"```python\n{code}\n```"
         return self.fenced_call()
+
+
+def _is_json(text: str) -> bool:
+    try:
+        json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 def _joined(before: Any, piece: Any) -> Any:

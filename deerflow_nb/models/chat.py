@@ -95,6 +95,8 @@ class LangChainModel:
             stream = Reading(header, on_text)
             try:
                 await stream.read(self._stream(header, messages), self._config.stream_chunk_timeout)
+                if stream.ending in quirks.BROKEN_OFF:
+                    raise EOFError(f"its finish_reason was `{stream.ending}`")
                 if not stream.ending and self._needs_ending:
                     raise EOFError("it had no finish_reason (if this endpoint never sends one, set "
                                    "require_finish_signal: false)")  # fmt: skip

@@ -1,5 +1,7 @@
 """`ChatOpenAI`, changed to keep what other providers add and to send a long history cheaply."""
 
+from collections.abc import AsyncIterator
+from contextlib import aclosing
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -11,7 +13,25 @@ from langchain_core.outputs import ChatGenerationChunk
 from langchain_openai import ChatOpenAI
 
 DELTAS = "raw_deltas"
+MAX_EVENT_BYTES = 32_000_000
 _REQUEST_OPTIONS = {"extra_headers": "headers", "extra_query": "params", "timeout": "timeout"}
+
+
+async def _bound(response: Any) -> None:
+    """The SDK would gather an event, or an error's body, of any size. It reads both through `aiter_bytes`."""
+    unbounded, is_stream = response.aiter_bytes, response.is_success
+
+    async def bounded() -> AsyncIterator[bytes]:
+        size, recent = 0, b""
+        async with aclosing(unbounded()) as chunks:
+            async for chunk in chunks:
+                recent = recent[-2:] + chunk  # the blank line that ends an event may come in two parts
+                size = 0 if is_stream and (b"\n\n" in recent or b"\n\r\n" in recent) else size + len(chunk)
+                if size > MAX_EVENT_BYTES:
+                    raise EOFError(f"one part of it was over {MAX_EVENT_BYTES / 1e6:g} MB")
+                yield chunk
+
+    response.aiter_bytes = bounded
 
 
 class _PlainCompletions:
@@ -51,6 +71,7 @@ class CompatibleChat(ChatOpenAI):
         # LangChain's shared client would keep the proxy and certificates that it first saw.
         proxy = arguments.get("openai_proxy")
         client = openai.DefaultAsyncHttpxClient(trust_env=not direct, proxy=proxy)
+        client.event_hooks["response"].append(_bound)
         ours |= {"http_async_client": client, "openai_proxy": None, "http_socket_options": ()}
         ours = {key: value for key, value in ours.items() if key in cls.model_fields}
         for key in (

@@ -19,7 +19,7 @@ class Dialect(Struct, frozen=True):
     native_tools: bool = True
     vision: bool = False
     refused: frozenset[str] = frozenset()  # optional fields that the endpoint has rejected
-    demanded: frozenset[str] = frozenset()  # fields that it wants in every earlier reply
+    demanded: frozenset[str] = frozenset()  # what it insists on in the history
 
 
 class Header(Struct, frozen=True):

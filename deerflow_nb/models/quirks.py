@@ -11,8 +11,15 @@ STAND_IN_REPLY_FIELDS = {"reasoning_content": " "}
 STAND_IN_CALL_FIELDS = {
     "extra_content": {"google": {"thought_signature": "skip_thought_signature_validator"}}
 }
-DEMANDED_PARTS = {"reasoning_content": r"reasoning.content", "extra_content": r"thought.?signature"}
-DEMAND = re.compile(r"missing|must (be passed back|include)", re.IGNORECASE)
+
+# What some endpoints insist on, and how they name it. The last two are rules of Mistral's models.
+DEMANDED_PARTS = {
+    "reasoning_content": r"reasoning.content",
+    "extra_content": r"thought.?signature",
+    "reply_after_results": r"role\W+user\W+after role\W+tool",
+    "short_ids": r"with a length of 9",
+}
+DEMAND = re.compile(r"missing|must (be passed back|include|be a-z)|after role", re.IGNORECASE)
 
 # Parts of a request that we can do without, and how an endpoint names them when it refuses one.
 OPTIONAL_PARTS = {
@@ -35,9 +42,17 @@ OVERFLOW = re.compile(
 )
 STATED_WINDOW = re.compile(r"(?:maximum context length is|context size \(|n_ctx\W+|tokens > )\s*(\d{3,})")
 OUT_OF_CREDIT = re.compile(r"insufficient[_ ](quota|balance|credits?|funds)", re.IGNORECASE)
-CUT_BY_LENGTH = {"length", "max_tokens", "MAX_TOKENS", "incomplete"}
+TOO_MANY_AT_ONCE = "openrouter_in_flight_budget"  # an HTTP 402 that passes when other requests end
+BAD_GENERATION = ("tool_use_failed", "output_parse_failed")  # Groq's HTTP 400 for the model's own slip
+
+# Where a reply says why it ended, and the reasons that do not mean that it is whole.
 ENDING_KEYS = ("finish_reason", "stop_reason", "done_reason", "status")
-FILTERED = {"content_filter", "refusal", "SAFETY"}
+CUT_BY_LENGTH = {"length", "model_length", "max_tokens", "MAX_TOKENS", "incomplete"}
+FILTERED = {"content_filter", "refusal", "SAFETY", "RECITATION", "PROHIBITED_CONTENT", "BLOCKLIST", "SPII"}
+BROKEN_OFF = {
+    *("error", "abort", "aborted", "insufficient_system_resource"),  # Mistral, vLLM and DeepSeek
+    *("function_call_filter", "MALFORMED_FUNCTION_CALL"),  # Gemini
+}
 
 # Models that read images, for when neither the settings nor LangChain's profiles say.
 SEES_IMAGES = re.compile(

@@ -69,7 +69,8 @@ class Reading:
             self.parts.add({"tool_calls": pieces})
         self._counts = chunk.usage_metadata or self._counts
         for key in quirks.ENDING_KEYS:
-            self.ending = chunk.response_metadata.get(key) or self.ending
+            if reason := chunk.response_metadata.get(key):
+                self.ending = str(reason).partition(":")[0]  # Gemini adds a detail
 
     @property
     def cut(self) -> bool:
@@ -91,4 +92,6 @@ class Reading:
         if not self._counts or not self._counts["input_tokens"]:
             return Usage(request_tokens, self.parts.size // 3, estimated=True)
         cached = self._counts.get("input_token_details", {}).get("cache_read") or 0
-        return Usage(self._counts["input_tokens"], self._counts["output_tokens"], cached)
+        read, total = self._counts["input_tokens"], self._counts["total_tokens"]
+        # Gemini and xAI bill thinking as output, but count it only in the total.
+        return Usage(read, max(self._counts["output_tokens"], total - read), cached)

@@ -5,6 +5,7 @@ what was written for one request is written the same for the next, so prompt cac
 """
 
 import base64
+import hashlib
 from collections.abc import Callable, Sequence
 from itertools import cycle
 
@@ -18,6 +19,7 @@ from deerflow_nb.outputs import Displayed
 Entry = Told | Replied | StepFinished
 
 NO_RESULT = "This call was stopped before it finished."
+NO_REPLY = "(no reply)"
 MAX_IMAGES_PER_STEP = 4
 _ROLES = ("user", "assistant")
 _IMAGE_TYPES = {b"\xff\xd8": "jpeg", b"GI": "gif", b"RI": "webp"}
@@ -38,12 +40,16 @@ def chat_messages(header: Header, entries: Sequence[Entry], read_blob: Callable[
             for call, step in zip(entry.calls, steps, strict=True):
                 text = step.result if step else NO_RESULT
                 if dialect.native_tools:
-                    messages.append({"role": "tool", "tool_call_id": call.id, "content": text})
+                    messages.append({"role": "tool", "tool_call_id": _id_of(call, dialect), "content": text})
                 else:
                     _add_user(messages, f"Output:\n{text}", [])
             # A tool message cannot hold an image.
             if dialect.vision and (figures := [url for step in steps if step for url in _figures(step)]):
                 _add_user(messages, "The images from that step:", figures)
+    if "reply_after_results" in dialect.demanded:
+        for at in reversed(range(1, len(messages))):
+            if (messages[at - 1]["role"], messages[at]["role"]) == ("tool", "user"):
+                messages.insert(at, {"role": "assistant", "content": NO_REPLY})
     return messages
 
 
@@ -65,12 +71,12 @@ def _assistant(reply: Replied, dialect: Dialect) -> Json:
             key: stand_ins[key] for key in dialect.demanded if key in stand_ins and not kept.get(key)
         }
 
-    message = {"role": "assistant", "content": reply.text or ("" if reply.calls else "(no reply)")}
+    message = {"role": "assistant", "content": reply.text or ("" if reply.calls else NO_REPLY)}
     if not reply.calls:
         return message | echoed(reply.echo, STAND_IN_REPLY_FIELDS)
     calls = [
         {
-            "id": call.id,
+            "id": _id_of(call, dialect),
             "type": "function",
             "function": {"name": call.name, "arguments": _compact(call.arguments)},
         }
@@ -78,6 +84,10 @@ def _assistant(reply: Replied, dialect: Dialect) -> Json:
         for call in reply.calls
     ]
     return message | {"tool_calls": calls} | echoed(reply.echo, STAND_IN_REPLY_FIELDS)
+
+
+def _id_of(call: ToolCall, dialect: Dialect) -> str:
+    return hashlib.sha256(call.id.encode()).hexdigest()[:9] if "short_ids" in dialect.demanded else call.id
 
 
 def _compact(arguments: Json) -> str:
