@@ -64,8 +64,11 @@ def _ask_ddgs(query: str, config: WebConfig) -> list[Hit]:
     try:
         rows = DDGS(verify=os.getenv("SSL_CERT_FILE") or True).text(query, max_results=config.max_results)
     except DDGSException as error:
-        if str(error) == "No results found.":
-            return []
+        if str(error) == "No results found.":  # it says the same when every engine refuses
+            raise WebError(
+                "The keyless search engines found nothing, or are limiting requests. "
+                "Try other words, try later, or choose another web.search."
+            ) from None
         raise WebError(
             "The keyless search engines could not be reached. Check the connection, or choose another web.search."
         ) from None

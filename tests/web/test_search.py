@@ -115,10 +115,11 @@ def test_ddgs_with_its_only_engine_on_loopback(serve, monkeypatch):
         f'<html><div class="result__body"><h2>Tea &amp; milk</h2><a href="{URL}">About tea</a></div></html>'
     )
     cut_short = Response(iter([b"<html>"]), headers={"Content-Length": 100})
-    site = serve({"/": [found, "<html></html>", cut_short]})
+    site = serve({"/": [found, Response("Slow down", 429), cut_short]})
     monkeypatch.setattr(Duckduckgo, "search_url", site.url())
     monkeypatch.setitem(ENGINES, "text", {"duckduckgo": Duckduckgo})
     assert wait_for(search("green tea", WebConfig(), {})) == [HIT]
-    assert wait_for(search("zebra", WebConfig(), {})) == []
+    with pytest.raises(WebError, match="found nothing, or are limiting requests"):
+        wait_for(search("zebra", WebConfig(), {}))
     with pytest.raises(WebError, match="could not be reached"):
         wait_for(search("tea", WebConfig(), {}))
