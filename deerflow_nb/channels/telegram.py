@@ -34,6 +34,7 @@ from deerflow_nb.network import proxy_for
 POLL_SECONDS = 25
 ALBUM_SECONDS = 1.0  # files that are sent together arrive one by one
 _MEDIA = {"document": "", "audio": ".mp3", "video": ".mp4", "voice": ".ogg"}
+_DOTTED_HOST = re.compile(r"https?://[\w-]+\.")  # a link to a host with no dot gets the whole message refused
 _NO_PREVIEW = types.LinkPreviewOptions(is_disabled=True)
 
 _open: Counter[asyncio.AbstractEventLoop] = Counter()  # the SDK has one HTTP session for all bots of a thread
@@ -138,9 +139,10 @@ class Telegram(Platform):
     def _content(self, spans: Sequence[Span]) -> dict[str, Any]:
         entities, offset = [], 0
         for span in spans:
-            kind = "text_link" if span.url else span.style.replace("strike", "strikethrough")
+            url = span.url if _DOTTED_HOST.match(span.url) else None
+            kind = "text_link" if url else span.style.replace("strike", "strikethrough")
             if kind:
-                entities.append(types.MessageEntity(kind, offset, self.measure(span.text), span.url or None))
+                entities.append(types.MessageEntity(kind, offset, self.measure(span.text), url))
             offset += self.measure(span.text)
         text = "".join(span.text for span in spans)
         return {"text": text, "entities": entities, "link_preview_options": _NO_PREVIEW}

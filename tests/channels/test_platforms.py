@@ -9,9 +9,10 @@ import pytest
 from support.scripted import Reply, everything, python
 from support.waiting import until
 
-from deerflow_nb import DeerFlowError
-from deerflow_nb.channels import service
-from deerflow_nb.channels.spans import JOINER
+from deerflow_nb import DeerFlowError, background
+from deerflow_nb.channels import connection, service
+from deerflow_nb.channels.platform import Place
+from deerflow_nb.channels.spans import JOINER, Span
 
 EVERY = pytest.mark.parametrize("chat", ["slack", "telegram", "feishu"], indirect=True)
 SALES = b"region,revenue\nnorth,1200\nsouth,345\n"
@@ -159,3 +160,13 @@ def test_feishu_renews_its_token_and_reads_posts(chat, serve):
     event = chat.say(chat.ada, "", group=True, message_type="post", content=json.dumps(post))
     assert chat.heard("I have image-").thread == event["message"]["message_id"]
     assert len(chat.messages) == 2
+
+
+def test_telegram_is_sent_no_link_that_it_would_refuse(chat, client):
+    async def say():
+        async with connection.opened(client.config, "telegram") as outbox:
+            spans = [Span("Wiki", url="http://wiki:8080/a.html"), Span("News", url="https://news.test/a")]
+            await outbox.say(Place(str(chat.ada)), spans)
+
+    background.wait_for(say())
+    assert chat.heard("WikiNews").links == ["https://news.test/a"]
