@@ -126,6 +126,8 @@ def _address_and_key(
     usual = (environment.get("OPENAI_BASE_URL") or OPENAI_URL).strip().rstrip("/")
     address = (endpoint.base_url or usual).strip().rstrip("/")
     key = (endpoint.api_key or (environment.get("OPENAI_API_KEY", "") if address == usual else "")).strip()
+    if kind == "video" and address == OPENAI_URL:
+        raise ConfigError("OpenAI has shut its video service down. Set media.video.base_url to another's.")
     if not key and address == OPENAI_URL:
         raise ConfigError(f"There is no API key for {kind}s. Set media.{kind}.api_key, or OPENAI_API_KEY.")
     if not re.fullmatch(r"[ -~]*", key):

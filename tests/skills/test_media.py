@@ -95,6 +95,14 @@ def test_the_usual_key_goes_only_to_the_usual_endpoint(serve):
     assert (usual.seen[0][1], other.seen[0][1]) == (f"Bearer {KEY}", None)
 
 
+def test_openai_is_not_asked_for_a_video(serve, monkeypatch):
+    server = serve((404, {}))
+    monkeypatch.setattr("deerflow_nb.media.service.OPENAI_URL", server.url)
+    with pytest.raises(ConfigError, match="shut its video service down"):
+        asyncio.run(generate_video(MediaEndpoint("painter"), "A deer", environment={"OPENAI_API_KEY": KEY}))
+    assert server.seen == []
+
+
 @pytest.mark.parametrize(
     ("reply", "said"),
     [
