@@ -66,8 +66,8 @@ def build(tag: str, text: str) -> Iterator[str]:
         for news in engine.api.build(
             fileobj=io.BytesIO(text.encode()), tag=tag, forcerm=True, rm=True, decode=True
         ):
-            if "error" in news:
-                raise SandboxError(f"The image was not built: {news['error'].strip()}")
+            if "errorDetail" in news:
+                raise SandboxError(f"The image was not built: {news['errorDetail']['message'].strip()}")
             if "stream" in news:
                 yield from filter(str.strip, re.sub(r"\x1b\[[\d;]*m", "", news["stream"]).splitlines())
             elif (status := news.get("status")) and last.get(layer := news.get("id", "")) != status:
