@@ -1,6 +1,7 @@
 """A 1 GB frame into the sandbox and back, beside Parquet. Prints seconds, as JSON."""
 
 import json
+import sys
 import time
 from pathlib import Path
 
@@ -10,11 +11,21 @@ from work import sales
 
 from deerflow_nb import DeerFlowClient
 
-frame = sales(10_000_000)
+kind, frame = sys.argv[1], sales(10_000_000)
+times = {"gigabytes": frame.memory_usage(deep=True).sum() / 1e9}
+write, read, rename = pd.DataFrame.to_parquet, pd.read_parquet, {"columns": {"day": "date"}}
+if kind == "objects":  # like read_csv in pandas 2, which gives equal cells one object
+    for column in ("region", "channel", "product"):
+        codes, words = pd.factorize(frame[column])
+        frame[column] = pd.Series(np.asarray(words, object)[codes], dtype=object)
+elif kind == "polars":
+    import polars as pl
+
+    frame = pl.from_pandas(frame)
+    write, read, rename = pl.DataFrame.write_parquet, pl.read_parquet, {"mapping": {"day": "date"}}
 client = DeerFlowClient()
 client.prepare(wait=True)
 time.sleep(2)
-times = {"gigabytes": frame.memory_usage(deep=True).sum() / 1e9}
 
 
 def timed(name, action):
@@ -39,13 +50,14 @@ same = timed("unchanged", lambda: client.run("Count `df`", {"df": frame}, ["df"]
 assert same.variables["df"] is frame
 times["copied when unchanged"] = stored() - before
 changing = timed(
-    "round trip", lambda: client.run("Change `df`", {"df": frame}, ["changed"], thread_id=first.thread_id)
+    "round trip",
+    lambda: client.run(f"Change `df`, of {kind}", {"df": frame}, ["changed"], thread_id=first.thread_id),
 )
 back = changing.variables["changed"]
 # Back: from the end of the step that made it until it is a frame here.
 times["back"] = time.time() - next(iter(changing.state.steps.values())).end.at
-pd.testing.assert_frame_equal(back, frame.rename(columns={"day": "date"}))
+assert back.equals(frame.rename(**rename)) and list(back.dtypes) == list(frame.dtypes)
 del back
-timed("parquet", lambda: (frame.to_parquet("frame.parquet"), pd.read_parquet("frame.parquet")))
+timed("parquet", lambda: (write(frame, "frame.parquet"), read("frame.parquet")))
 Path("frame.parquet").unlink()
 print(json.dumps(times))

@@ -40,22 +40,28 @@ def analysis(bench):
 
 
 def hand_over(bench):
-    rename = python("changed = df.rename(columns={'day': 'date'})")
-    bench.model.script(
-        by_question(
-            {"Count": [python("print(len(df), df.revenue.sum())"), "Done."], "Change": [rename, "Done."]}
-        )
-    )
-    runs = [json.loads(bench.script(sys.executable, "hand_over.py")) for _ in range(bench.repeats)]
-    times = {name: statistics.median(run[name] for run in runs) for name in runs[0]}
-    parquet = times["parquet"], "Parquet, written and read,", 4
-    yield faster(
-        f"**Hand-over**: a {times['gigabytes']:.1f} GB frame into the sandbox", times["in"], *parquet
-    )
-    yield faster("One back", times["back"], *parquet)
+    scripts = {
+        "Count": "print(len(df), df['revenue'].sum())",
+        "Change": "changed = df.rename(columns={'day': 'date'})",
+        "of polars": "changed = df.rename({'day': 'date'})",
+    }
+    bench.model.script(by_question({key: [python(code), "Done."] for key, code in scripts.items()}))
+
+    def measured(kind):
+        runs = [json.loads(bench.script(sys.executable, "hand_over.py", kind)) for _ in range(bench.repeats)]
+        return {name: statistics.median(run[name] for run in runs) for name in runs[0]}
+
+    def both_ways(work, times):
+        for label, way in ((work, "in"), ("One back", "back")):
+            yield faster(label, times[way], times["parquet"], "Parquet, written and read,", 4)
+
+    times = measured("arrow")
+    yield from both_ways(f"**Hand-over**: a {times['gigabytes']:.1f} GB frame into the sandbox", times)
     copied = times["copied when unchanged"]
     ours = f"{duration(times['unchanged'])}, {copied:,.0f} bytes stored"
     yield Line("An unchanged one, in and back", ours, target="No copy", met=copied < 1e5)
+    yield from both_ways("The same frame in, with its text as Python strings", measured("objects"))
+    yield from both_ways("The same frame in, in polars", measured("polars"))
 
 
 def start(bench):
