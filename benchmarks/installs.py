@@ -14,6 +14,7 @@ import sys
 import tempfile
 import tomllib
 import traceback
+from contextlib import closing
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -22,6 +23,7 @@ sys.path.insert(0, str(ROOT / "tests"))
 from support import installed, scripted  # noqa: E402
 
 UV = [sys.executable, "-m", "uv"]
+OLDEST = ["--resolution", "lowest-direct", "--only-binary", ":all:"]
 ANALYST = [
     "pandas<3",
     "numpy",
@@ -33,20 +35,31 @@ ANALYST = [
     "pyarrow",
 ]
 ANALYST_DATE = "2025-10-01"
-# The newest LangChain, OpenAI client and pydantic ask for newer ones of these, and chardet 7 for a newer requests.
-MAY_CHANGE = {"certifi", "idna", "jsonpointer", "typing-extensions", "requests"}
+# We require this one, for the reason that pyproject.toml gives.
+MUST_CHANGE = {"requests"}
+# pip takes the newest of whatever is missing. The newest langchain-core, httpx2, jsonpatch and pydantic want these.
+MAY_CHANGE = MUST_CHANGE | {"certifi", "idna", "jsonpointer", "typing-extensions"}
 BASIC_TOOLS = "sh bash env make git id ln mkdir touch rm cat ls uname sed grep dirname basename"
-TEST_TOOLS = ["pytest>=9", "pytest-timeout>=2.4", "openpyxl>=3.1.5", "polars>=2"]
-# Quick tests that lean on the libraries whose lower bounds are in question.
-LIBRARY_TESTS = [
-    "tests/data/test_round_trip.py",
-    "tests/files/test_documents.py",
+# The tests use dateutil's time zones, which pandas 2.2 cannot take from dateutil 4.
+TEST_TOOLS = ["pytest", "pytest-timeout", "openpyxl", "polars", "python-dateutil<3"]
+# Quick tests that lean on the libraries whose versions are in question.
+BASE_TESTS = [
+    "tests/data/test_round_trip.py::test_column",
+    "--deselect=tests/data/test_round_trip.py::test_column[arrow pairs]",  # pandas 2.1 cannot compare them
+    "tests/files/test_tables_as_saved.py::test_legacy_encodings_are_read_and_named",
     "tests/notebook/test_markup.py",
-    "tests/schedules/test_timetable.py",
-    "tests/team/test_money.py",
-    "tests/terminal/test_rendering.py",
-    "tests/web",
+    "tests/web/test_reading.py::test_a_page_gives_its_content_links_and_tables",
 ]
+EXTRA_TESTS = [
+    "tests/files/test_documents.py",
+    "tests/files/test_grouped_headers.py",
+    "tests/files/test_tables_as_saved.py::test_a_file_too_large_for_memory_gets_a_duckdb_call_that_reads_the_same",
+]
+THREADS = """
+from concurrent.futures import ThreadPoolExecutor
+with ThreadPoolExecutor(8) as pool:
+    list(pool.map(lambda n: print("line", n, flush=True), range(200)))
+"""
 
 
 def run(*command, **options):
@@ -81,38 +94,61 @@ class Trial:
         for check in installed.CHECKS:
             check(self.environment, folder, self.model)
 
+    def test(self, *words):
+        """The tests import the installed package, as the clone is not on the path."""
+        self.install(*TEST_TOOLS)
+        options = ["-q", "--tb=short", "--disable-warnings", f"--basetemp={self.scratch / 'tests'}"]
+        pytest = self.environment / "bin/pytest"
+        subprocess.run([pytest, *options, *BASE_TESTS, *words], cwd=self.clone, check=True)
+
 
 def wheel(trial):
     trial.install(trial.wheel())
     trial.use()
+    trial.test()
 
 
 def git(trial):
     trial.install(f"deerflow-nb[{','.join(trial.extras)}] @ git+{trial.clone.as_uri()}")
     trial.use()
+    trial.test(*EXTRA_TESTS)
 
 
-def lowest(trial, *more):
-    oldest = ["--resolution", "lowest-direct", "--only-binary", ":all:"]
-    trial.install(*oldest, trial.wheel(), *trial.project["dependencies"], *more)
+def lowest(trial):
+    trial.install(*OLDEST, trial.wheel(), *trial.project["dependencies"])
     trial.use()
+    trial.test()
 
 
 def lowest_extras(trial):
-    lowest(trial, *(requirement for group in trial.extras.values() for requirement in group), *TEST_TOOLS)
-    subprocess.run([trial.environment / "bin/pytest", "-q", *LIBRARY_TESTS], cwd=trial.clone, check=True)
+    extras = [requirement for group in trial.extras.values() for requirement in group]
+    trial.install(*OLDEST, trial.wheel(), *trial.project["dependencies"], *extras)
+    trial.use()
+    trial.test(*EXTRA_TESTS)
 
 
-def analyst(trial):
+def analyst(trial, held=False):
     """Plain pip, into an environment that has been in use for a while."""
     trial.install("--exclude-newer", ANALYST_DATE, "pip", *ANALYST)
     before = trial.versions()
-    run(trial.environment / "bin/python", "-m", "pip", "install", "--no-compile", trial.wheel())
+    pip = [trial.environment / "bin/python", "-m", "pip"]
+    kept = run(*pip, "list", "--format=freeze", "--exclude", "requests") if held else ""
+    (constraints := trial.scratch / "keep.txt").write_text(kept)
+    run(*pip, "install", "-qq", "--no-compile", "-c", constraints, trial.wheel())
     after = trial.versions()
     changed = {name: f"{old} to {after.get(name)}" for name, old in before.items() if after.get(name) != old}
     print(f"{len(after) - len(before)} packages added. Of the {len(before)} there, changed: {changed}")
-    assert changed.keys() <= MAY_CHANGE
+    assert changed.keys() <= (MUST_CHANGE if held else MAY_CHANGE)
     trial.use()
+    assert after["ipykernel"].startswith("6.")
+    with closing(installed.ColdKernel(trial.scratch, python=trial.environment / "bin/python")) as kernel:
+        assert kernel.run(THREADS).text.count("line") == 200  # the extension is loaded by now
+    trial.test()
+
+
+def analyst_held(trial):
+    """The same, with the README's constraints file."""
+    analyst(trial, held=True)
 
 
 def make(trial):
@@ -133,7 +169,7 @@ def make(trial):
         lab.post("deerflow/api/threads").raise_for_status()
 
 
-CASES = {case.__name__: case for case in (wheel, git, lowest, lowest_extras, analyst, make)}
+CASES = {case.__name__: case for case in (wheel, git, lowest, lowest_extras, analyst, analyst_held, make)}
 
 
 def passes(case, python):

@@ -1,6 +1,7 @@
 """Headers of two rows, in which an upper label stands over several columns."""
 
 import warnings
+import zipfile
 
 import openpyxl
 import pandas as pd
@@ -128,3 +129,18 @@ def test_any_rows_can_be_named_as_the_header():
     for header in ([], [0, 2], [-1, 0], ["a"], [5, 6], 9):
         with pytest.raises(UsageError, match="header="):
             read_table(name, header=header)
+
+
+def test_an_opendocument_sheet_goes_by_the_pattern():
+    """The reader gives no merged ranges for this format."""
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    rows = "".join(
+        f"<table:table-row>{''.join(map(cell.format, line.split(',')))}</table:table-row>"
+        for line in (",2023,,2024,\nRegion,Q1,Q2,Q1,Q2\n" + BODY).splitlines()
+    )
+    with zipfile.ZipFile("t.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="Sales">{rows}</table:table>')
+    frame = read("t.ods")
+    assert list(frame) == NAMES and frame.to_numpy().tolist() == VALUES
