@@ -1,13 +1,18 @@
 """What a model and its code produce. The sandbox is under the cap too."""
 
+import itertools
+import json
 import os
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from support.scripted import Reply, ScriptedModel, call, last, python
+from support.sites import Response, Site
 from support.waiting import until
 
 from deerflow_nb import DeerFlowClient
+from deerflow_nb.agent import calling
 from deerflow_nb.events import Noted
 from limits import many, says, trial, written
 
@@ -100,3 +105,11 @@ def an_answer_to_a_question():
 def a_reply_that_never_ends():
     model.script(lambda body: Reply(extra={"reasoning_content": "x" * 5_000_001}, ending="idle"))
     return client.run("Go on.", budget="100000000tokens").error
+
+
+@says("over 32 MB")
+def an_event_that_never_ends():
+    endless = Response(itertools.repeat(b"x" * 2**20), headers={"Content-Type": "text/event-stream"})
+    with Site(routes={"/v1/chat/completions": endless}) as site, patch.object(calling, "FIRST_WAIT", 0):
+        settings = {"models": [model.entry("scripted", base_url=site.url("/v1"))]}
+        return DeerFlowClient(written("endless.yaml", json.dumps(settings))).run("Go on.").error
