@@ -72,6 +72,7 @@ class RunContext:
     refused: set[str] = field(default_factory=set)  # questions not to put again
     lead: "AgentContext" = field(init=False)
     _replies: dict[str, "asyncio.Future[str | None]"] = field(default_factory=dict)
+    _models: dict[tuple[str, bool], list[ChatModel]] = field(default_factory=dict)
     _copies: dict[str, "asyncio.Task[Path]"] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -99,7 +100,11 @@ class RunContext:
         configs = [first, *(resolve(self.config, fallback) for fallback in first.fallbacks)]
         thinking = self.settings.thinking if self.options.thinking is None else self.options.thinking
         thinking = thinking and role not in ("summary", "judge")
-        return await asyncio.to_thread(lambda: [open_model(config, thinking) for config in configs])
+        if (key := (first.name, thinking)) not in self._models:
+            self._models[key] = await asyncio.to_thread(
+                lambda: [open_model(each, thinking) for each in configs]
+            )
+        return self._models[key]
 
     async def read_input(self, name: str, profile: str = "") -> None:
         digest = await asyncio.to_thread(self.inputs.digest, name)

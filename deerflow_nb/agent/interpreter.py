@@ -33,7 +33,7 @@ class Interpreter:
         self._replacing = asyncio.Lock()
         self._files_seen: list[str] | None = None
         self._attaching = asyncio.Lock()
-        self._earlier = script_of([run.state], agent)  # of a run that is being resumed
+        self._earlier = script_of([run.state], agent) if run.state.resumed else []
 
     @property
     def used(self) -> bool:

@@ -122,16 +122,11 @@ class LangChainModel:
         return Replied(self.name, stream.parts.text, stream.calls(), usage, stream.cut, stream.echo())
 
     def _stream(self, header: Header, messages: list[Json]) -> AsyncGenerator[AIMessageChunk]:
-        chunks: Any
         if isinstance(self._chat, CompatibleChat):
             tools: Json = {"tools": list(header.tools)} if header.tools else {}
-            chunks = self._chat.astream(
-                [], wire=messages, stream_usage="stream_options" in header.parameters, **tools
-            )
-        else:
-            chat = self._chat.bind_tools(list(header.tools)) if header.tools else self._chat
-            chunks = chat.astream(convert_to_messages(messages))
-        return cast(AsyncGenerator[AIMessageChunk], chunks)
+            return self._chat.chunks(messages, stream_usage="stream_options" in header.parameters, **tools)
+        chat = self._chat.bind_tools(list(header.tools)) if header.tools else self._chat
+        return cast(AsyncGenerator[AIMessageChunk], chat.astream(convert_to_messages(messages)))
 
     def _priced(self, usage: Usage) -> Usage:
         return replace(usage, cost=self.cost(usage))

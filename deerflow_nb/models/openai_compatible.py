@@ -1,8 +1,8 @@
 """`ChatOpenAI`, changed to keep what other providers add and to send a long history cheaply."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing
-from typing import Any
+from typing import Any, cast
 from urllib.parse import urlsplit
 
 import msgspec
@@ -84,6 +84,13 @@ class CompatibleChat(ChatOpenAI):
         chat = cls(**arguments | ours)
         chat.async_client = _PlainCompletions(chat.root_async_client)
         return chat
+
+    async def chunks(self, wire: list[dict[str, Any]], **options: Any) -> AsyncGenerator[Any]:
+        """`astream`, less its callbacks and its own copy of every chunk."""
+        async with aclosing(cast(Any, self._astream([], wire=wire, **options))) as stream:
+            async for chunk in stream:
+                chunk.message.response_metadata |= chunk.generation_info or {}
+                yield chunk.message
 
     def _get_request_payload(
         self, input_: LanguageModelInput, *, stop: list[str] | None = None, **kwargs: Any

@@ -15,10 +15,6 @@ from deerflow_nb.store.opening import store_for
 LEFT_OUT = "The tests on Postgres were left out: there is no initdb. Install it (apt-get install postgresql)."
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "postgres: needs the Postgres server's programs")
-
-
 def pytest_collection_modifyitems(config, items):
     wanting = [item for item in items if item.get_closest_marker("postgres")]
     if wanting and not servers.programs():

@@ -145,3 +145,25 @@ def test_an_endless_event_or_error_is_cut_off_and_a_long_stream_is_not(ask, prov
     event = f"data: {json.dumps(chunk({'content': 'a'}, padding='x' * 10_000))}\r\n\r\n"
     provider(streamed(event * 100 + f"data: {json.dumps(chunk({}, 'stop'))}\r\n\r\n"))
     assert ask().answer == "a" * 100
+
+
+def test_the_responses_api(ask, model, configure, tick):
+    def reply(item, *deltas):
+        usage = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
+        whole = {"id": "resp_1", "object": "response", "model": "m", "status": "completed", "usage": usage}
+        place = {"output_index": 0, "item_id": item["id"], "content_index": 0}
+        return events(
+            {"type": "response.output_item.added", "output_index": 0, "item": item},
+            *({"type": f"response.{kind}.delta", "delta": delta} | place for kind, delta in deltas),
+            {"type": "response.completed", "response": whole | {"output": []}},
+        )
+
+    calling = {"type": "function_call", "id": "fc_1", "call_id": "call_1", "name": "tick", "arguments": ""}
+    saying = {"type": "message", "id": "msg_1", "role": "assistant", "content": []}
+    replies = [reply(calling, ("function_call_arguments", "{}")), reply(saying, ("output_text", "Done."))]
+    with Site(routes={"/v1/responses": replies}) as site:
+        configure(models=[model.entry("scripted", base_url=site.url("/v1"), use_responses_api=True)])
+        run = ask()
+    assert (run.answer, len(tick), run.usage.total_tokens) == ("Done.", 1, 220), run.error
+    made, result = json.loads(site.requests[1].body)["input"][-2:]
+    assert (made["call_id"], result["call_id"], result["output"]) == ("call_1", "call_1", "tick 0")
