@@ -236,7 +236,7 @@ def _is_note(row: Row, figures_first: bool) -> bool:
     text = row[0].strip()
     if filled(row) != [text] or is_figure(text):
         return False
-    return figures_first or bool(re.search(r"[:：©]|^[*#]", text)) or len(text.split()) > 5
+    return figures_first or bool(re.search(r"[:：©]|^[*#]|^```", text)) or len(text.split()) > 5
 
 
 def _is_total(row: Row) -> bool:

@@ -196,6 +196,12 @@ def test_rows_that_are_left_out_are_named_and_can_be_kept():
     assert read_table("t.csv", skiprows=2, skipfooter=0)["item"].tolist()[2:] == ["Total", "Source: the shop"]
 
 
+def test_a_markdown_fence_around_a_table_is_no_row():
+    with pytest.warns(AmbiguityWarning):
+        frame = read("t.csv", "```csv\nitem,n\nA,1\nB,2\n```\n")
+    assert frame.to_dict("list") == {"item": ["A", "B"], "n": [1, 2]}
+
+
 def test_a_file_without_a_header_loses_no_row():
     with pytest.warns(AmbiguityWarning, match="header=0"):
         assert read("t.csv", "5.1,a\n4.9,b\n").to_dict("list") == {
