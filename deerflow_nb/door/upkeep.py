@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 _IMPORTED_LATE = (
     "anyio._backends._asyncio",
     "langchain_core.tracers.context",
+    "langchain_core.tracers.stdout",
     "deerflow_nb.agent.reuse",
     "deerflow_nb.door.launch",
     "deerflow_nb.memory.stripping",

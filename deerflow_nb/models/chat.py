@@ -4,7 +4,7 @@ import functools
 import pkgutil
 import re
 from collections.abc import AsyncGenerator, Callable, Sequence
-from typing import Any, cast
+from typing import cast
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessageChunk, convert_to_messages
