@@ -1,5 +1,6 @@
 """A header of two rows, in which a label such as 2023 stands over several columns, such as Q1 and Q2."""
 
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -14,6 +15,7 @@ Merges = Callable[[], list[tuple[Cell, Cell]]]  # a function, as a sheet is pars
 class Groups:
     names: list[str]
     evidence: Literal["sure", "likely", "possible"]
+    names_rows_twice: bool  # as when the lower row is the first of the data
 
 
 def groups_at(rows: list[Row], number: int, merges: Merges) -> Groups | None:
@@ -33,14 +35,18 @@ def groups_at(rows: list[Row], number: int, merges: Merges) -> Groups | None:
     repeats = any(set(members[0]) & set(later) for later in members[1:])
     # The column that names the rows has one label, where a line of details above a header would give it two.
     has_stub = not (top[first] and under[first])
-    names = _joined([_spread(top, spans), under])
-    if (is_exact and (has_stub or repeats)) or (repeats and len(set(members)) == 1):
-        return Groups(names, "sure")
+    twice = not has_stub and top[first] != under[first] and first not in spans[0]
+    found = functools.partial(Groups, _joined([_spread(top, spans), under]), names_rows_twice=twice)
+    if not merged and any(len(set(each)) < len(each) for each in members):
+        return found("possible") if has_stub or repeats else None  # a group names no column twice
+    is_pattern = repeats and (is_exact or len(set(members)) == 1)
+    if (merged and (has_stub or repeats)) or (is_pattern and not twice):
+        return found("sure")
     if not is_exact and any(outside.intersection(each) for each in members):
-        return Groups(names, "possible")  # the labels may be centred over their groups
-    if repeats or (has_stub and top[first]) or (len(spans) > 1 and (has_stub or is_exact)):
-        return Groups(names, "likely")
-    return Groups(names, "possible") if has_stub or is_exact else None
+        return found("possible")  # the labels may be centred over their groups
+    if repeats or (has_stub and (top[first] or is_exact)) or (len(spans) > 1 and (has_stub or is_exact)):
+        return found("likely")
+    return found("possible") if has_stub or is_exact else None
 
 
 def joined_names(rows: list[Row], numbers: range, merges: Merges) -> list[str]:

@@ -79,12 +79,14 @@ def _of_two_rows(rows: list[Row], start: int, remarks: Remarks, merges: Merges) 
             continue
         if not (groups := groups_at(rows, top, merges)):
             continue
-        evidence = groups.evidence
-        if top == start and not _heads_figures(rows[top + 1], rows[top + 2 : top + 22]):
+        evidence, under, body = groups.evidence, rows[top + 1], rows[top + 2 : top + 22]
+        if not _heads_figures(under, body):
             # Among words, only the pattern tells a second row of names from the first row of data.
-            if evidence != "sure":
+            recurs = any(a == b and a.strip() for row in body for a, b in zip(under, row, strict=False))
+            if top == start and (evidence != "sure" or recurs):
                 continue
-            if len(filled(rows[top + 1])) == len(set(filled(rows[top + 1]))) and filled(rows[top + 1][:1]):
+            is_plain = len(filled(under)) == len(set(filled(under))) and filled(under[:1])
+            if recurs or groups.names_rows_twice or (top == start and is_plain):
                 evidence = "possible"
         both = f"Rows {top + 1} and {top + 2}"
         if evidence == "possible":
@@ -100,7 +102,8 @@ def _of_two_rows(rows: list[Row], start: int, remarks: Remarks, merges: Merges) 
         else:
             remarks.doubts.append(
                 f"{text} The file leaves open which columns each upper label groups, so check the names. "
-                f"If they are right: header={[top, top + 1]}. For the lower row alone: skiprows={top + 1}."
+                f"If they are right: header={[top, top + 1]}. For the lower row alone: skiprows={top + 1}. "
+                f"If that row is data: skiprows={top}."
             )
         return _with_index_names(rows, top, 2, groups.names)
     return None
@@ -122,13 +125,15 @@ def _heads_figures(row: Row, body: list[Row]) -> bool:
 
 def _with_index_names(rows: list[Row], above: int, height: int, names: list[str]) -> Header:
     """Under such a header, pandas writes the names of the index in a row of their own."""
-    extra = rows[above + height] if above + height < len(rows) else []
-    if (
-        len(extra) == len(names)
-        and filled(extra)
-        and not any(map(all, pairs := list(zip(names, extra, strict=True))))
-    ):
-        return Header(above, height + 1, ["".join(pair) for pair in pairs])
+
+    def fills_the_blanks(row: Row) -> bool:
+        return (
+            len(row) == len(names) and bool(filled(row)) and not any(map(all, zip(names, row, strict=True)))
+        )
+
+    extra, *body = rows[above + height :] or [[]]
+    if fills_the_blanks(extra) and not any(map(fills_the_blanks, body)):  # several are headings of sections
+        return Header(above, height + 1, ["".join(pair) for pair in zip(names, extra, strict=True)])
     return Header(above, height, names)
 
 

@@ -114,11 +114,35 @@ def test_a_label_that_may_be_a_title_or_centred_is_not_joined(header):
         "name,address,,city\n,High St,Flat A,Leeds\nBob,Mill Rd,Flat B,York\n",
         "name,score,score\nAnn,n/a,-\nBob,1,2\n",
         ",year,year\na,2020,2021\nb,2021,2022\n",
+        "id,amount,amount,note\n,unknown,unknown,x\n2,3,4,y\n",
+        "Name,Mon,Mon,Tue,Tue\nAnn,Early,Late,Early,Late\nBob,Off,Off,Off,Off\n",
+        "Q1,Q1,Q2,Q2\nyes,no,yes,no\nno,no,yes,yes\n",
+        ",A,A,B,B\nx,hi,lo,hi,lo\ny,lo,lo,hi,hi\n",
     ],
 )
 def test_a_first_row_of_data_is_not_taken_for_names(text):
     with warnings.catch_warnings(action="ignore", category=AmbiguityWarning):
         assert len(read("t.csv", text)) == 2
+
+
+def test_merged_names_over_one_row_of_words_lose_no_row():
+    text = "Name,Home,,Work,,Team\nAnn,Leeds,High St,Leeds,Mill Rd,Red\nBob,York,Low St,Hull,Quay,Blue"
+    with pytest.warns(AmbiguityWarning, match="may be one header"):
+        assert read(sheet(text, "B1:C1", "D1:E1"))["Name"].tolist() == ["Ann", "Bob"]
+
+
+@pytest.mark.parametrize(
+    "text", [",n,n\na,2000,1950\nb,15,30\n", "shop,in,in,out,out\na,2000,1900,2000,1900\nb,1,2,3,4\n"]
+)
+def test_figures_that_pass_for_years_are_not_joined_silently(text):
+    with pytest.warns(AmbiguityWarning, match="If that row is data: skiprows=0"):
+        read("t.csv", text)
+    assert read_table("t.csv", skiprows=0).iloc[:, 0].tolist() == ["a", "b"]
+
+
+def test_the_heading_of_a_first_section_stays_a_row():
+    frame = read("t.csv", ",2023,,2024,\n,Q1,Q2,Q1,Q2\nUK,,,,\nNorth,1,2,3,4\nUS,,,,\nSouth,5,6,7,8\n")
+    assert frame.iloc[:, 0].tolist() == ["UK", "North", "US", "South"]
 
 
 def test_any_rows_can_be_named_as_the_header():
