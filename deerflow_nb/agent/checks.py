@@ -152,11 +152,18 @@ async def _claims(agent: AgentContext) -> Objection | None:
 
     if agent.state.times_told("untraced"):
         return None
-    run = agent.run
-    await note_shapes(agent, answer_of(agent.state))
-    claims = await asyncio.to_thread(claims_in, run, answer_of(agent.state))
-    failed = first_causes(answer_of(agent.state), claims)
-    numbers = ", ".join(dict.fromkeys(claim.text for claim in failed if claim.kind == "number"))
+    answer = answer_of(agent.state)
+    await note_shapes(agent, answer)
+    claims = await asyncio.to_thread(claims_in, agent.run, answer)
+    failed = first_causes(claims)
+    traced = {claim.text for claim in claims if claim.supported and agent.models[0].dialect.native_tools}
+
+    def named(number: ev.Claim) -> str:
+        """Says which one is meant, if the same number is traced elsewhere in the answer."""
+        before = answer[: number.start].rpartition("\n")[2][-30:]
+        return f'{number.text} (in "{before}{number.text}")' if number.text in traced else number.text
+
+    numbers = ", ".join(dict.fromkeys(named(claim) for claim in failed if claim.kind == "number"))
     links = "\n".join(f"- {claim.text[:200]}: {claim.reason}" for claim in failed if claim.kind == "citation")
     parts = [prompt("untraced", numbers=clip(numbers, 600))] * bool(numbers)
     parts += [prompt("bad_citations", citations=clip(links, 4000))] * bool(links)

@@ -48,9 +48,7 @@ def check_answer(
     claims = list(numbers)
     unsupported = [number for number in numbers if not number.supported]
     for link, claim in citations:
-        loose = next(
-            (each for each in unsupported if link.sentence[0] <= each.start < link.sentence[1]), None
-        )
+        loose = next((each for each in unsupported if _backs(link, each, links)), None)
         quoted = " ".join(other.quote for other in links if other.sentence == link.sentence)
         said = loose.text if loose else _unquoted_amount(answer[slice(*link.sentence)], quoted)
         label = answer[link.start + 1 : max(link.start, link.words_end)]
@@ -62,20 +60,22 @@ def check_answer(
     return tuple(sorted(claims, key=lambda claim: claim.start))
 
 
-def first_causes(answer: str, claims: Sequence[Claim]) -> list[Claim]:
-    """What failed, less what only fell with a bad quote: its own numbers, and their sentence's citations."""
-    failed = {claim.start: claim for claim in claims if not claim.supported}
-    links = [link for link in find_links(answer) if link.start in failed]
-    knock_on: set[int] = set()
-    for link in links:
-        if failed[link.start].reason.startswith(_FELL_WITH.partition("{")[0]):
-            continue
-        for number in failed.values():
-            if link.start < number.start < link.end:
-                beside = (other.start for other in links if other.sentence == link.sentence)
-                knock_on |= {at for at in beside if failed[at].reason == _FELL_WITH.format(number.text)}
-                knock_on.add(number.start)
-    return [claim for start, claim in failed.items() if start not in knock_on]
+def _backs(link: Link, number: Claim, links: Sequence[Link]) -> bool:
+    """A number in the words of a link rests on that link, and any other on all those of its sentence."""
+    if not link.sentence[0] <= number.start < link.sentence[1]:
+        return False
+    return next((other for other in links if other.start < number.start < other.end), link) is link
+
+
+def first_causes(claims: Sequence[Claim]) -> list[Claim]:
+    """What failed, less the numbers that only fell with the bad quote of their own link."""
+    failed = [claim for claim in claims if not claim.supported]
+    bad_quotes = [
+        range(claim.start + 1, claim.start + len(claim.text))
+        for claim in failed
+        if claim.kind == "citation" and not claim.reason.startswith(_FELL_WITH.partition("{")[0])
+    ]
+    return [claim for claim in failed if not any(claim.start in link for link in bad_quotes)]
 
 
 def _unquoted_amount(sentence: str, quoted: str) -> str:

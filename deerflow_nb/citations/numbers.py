@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
 from deerflow_nb.citations.links import Link
+from deerflow_nb.citations.units import scale_of_row
 from deerflow_nb.events import Claim, Evidence
 from deerflow_nb.evidence.gathering import Gathered
 from deerflow_nb.evidence.matching import NOT_FOUND, Matcher
@@ -33,7 +34,7 @@ def check_numbers(
     quotes: dict[Span, list[Passage]] = defaultdict(list)
     for link, claim in citations:
         if claim.evidence:
-            quotes[link.sentence].append(Passage("source", claim.evidence.excerpt, step=claim.evidence.step))
+            quotes[link.sentence].append(_quoted(claim.evidence, sources))
     by_sentence: dict[Span | None, list[Mention]] = defaultdict(list)
     for mention in find_mentions(_with_versions_shown(answer, [link for link, _ in citations])):
         around = [link for link, _ in citations if link.sentence[0] <= mention.start < link.sentence[1]]
@@ -67,6 +68,12 @@ def check_numbers(
         ]
     found = trace(uncited, [*(quote for each in quotes.values() for quote in each), *own])
     return claims + [_claim(answer, each, NOT_IN_A_QUOTE, found[each.start]) for each in uncited]
+
+
+def _quoted(quote: Evidence, sources: Mapping[str, str]) -> Passage:
+    url, _, page = quote.step.rpartition("#page=")
+    text = sources[quote.step] if quote.step in sources else sources[url].split("\f")[int(page) - 1]
+    return Passage("source", quote.excerpt, step=quote.step, scale=scale_of_row(quote.excerpt, text))
 
 
 def _with_versions_shown(answer: str, links: Sequence[Link]) -> str:

@@ -39,6 +39,7 @@ class Passage:
     code: str = ""
     label: str = ""
     echoes: Echoes | None = None
+    scale: float = 1  # of a quoted table row
 
     @property
     def is_prose(self) -> bool:
@@ -73,7 +74,9 @@ class Passage:
     @cached_property
     def scales(self) -> set[float]:
         """The units that bare numbers may be in, such as millions after a division by 1e6."""
-        clues = f"{self.code} {self.text[:1000]}" if not self.is_prose else ""
+        if self.is_prose:
+            return {self.scale} - {1}
+        clues = f"{self.code} {self.text[:1000]}"
         return {scale for scale, hint in _SCALE_HINTS.items() if re.search(hint, clues, re.I)}
 
     @cached_property

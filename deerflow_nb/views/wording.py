@@ -111,7 +111,8 @@ def notes(run: Run) -> list[ev.Noted]:
     if count := failed.count("citation"):
         found.append(
             ev.Noted(
-                f"{counted(count, 'marked citation')} could not be found in a source that was read.",
+                f"{counted(count, 'marked citation')} could not be verified: no source that was read has the "
+                "quote, or the quote lacks a number that it is cited for.",
                 "warning",
             )
         )

@@ -63,6 +63,14 @@ def test_documents_can_be_read_whole_and_one_bad_quote_is_one_complaint(client, 
     assert run.export("report.md").path.read_text().count("**uploads/the bid.docx**, read") == 1
 
 
+def test_a_repair_says_which_of_two_equal_numbers_is_meant(client, model):
+    model.script(
+        python("print('North', 2 + 2)\nprint('South', 2 + 3)"), "North has 4.\n\nSouth has 4.", "Done."
+    )
+    client.run("Count them")
+    assert 'output: 4 (in "South has 4"). ' in last(model.requests[2])
+
+
 def test_a_document_read_from_the_shelf_counts_only_once_quoted(client, model, project):
     client.add_documents([bid(project / "bid.docx")])
     answer = 'It lasts [7 years](shelf/bid.docx "The warranty runs for 7 years"). It costs 48,500.'

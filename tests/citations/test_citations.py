@@ -149,6 +149,33 @@ def test_a_number_in_the_words_of_a_link_is_checked():
     assert [claim.supported for claim in check_answer(answer, run(FETCHED), (), SOURCES)] == [False, False]
 
 
+def test_a_number_in_one_link_leaves_the_links_beside_it_standing():
+    wrong = ROSE.replace("source", "15.2%")
+    claims = check_answer(f"| a | b |\n|-|-|\n| {wrong} | {EARNED} |", run(FETCHED), (), SOURCES)
+    assert [claim.text for claim in claims if not claim.supported] == [wrong, "15.2%"]
+
+
+@pytest.mark.parametrize(
+    ("above", "row", "right", "wrong"),
+    [
+        ("Measure | 2023 | 2024", "Revenue (EUR million) | 455 | 512", "€512 million", "€512 billion"),
+        ("", "Revenue, €m | 455 | 1,512", "€1.5 billion", "€1.5 million"),
+        ("(in thousands), to December 31, 2024\nCosts 7 9", "Net sales 455 512", "$512,000", "$512 million"),
+        ("单位：亿元", "营业收入 | 9.8 | 12.4", "1.24 billion", "12.4 billion"),
+        ("Revenue (EUR million) | 455 | 512", "Staff employed | 51 | 63", "63", "63 million"),
+        ("(in millions)\f", "Staff employed | 51 | 63", "63", "63 million"),
+        ("Results in millions", "We have 63 shops in all", "63", "63 million"),
+        ("", "Height (m) | 51 | 63", "63", "63 million"),
+    ],
+)
+def test_a_quoted_row_has_the_scale_of_its_label_or_heading(above, row, right, wrong):
+    def passes(amount):
+        claims = check_answer(f'It was {amount} [a]({URL} "{row}").', run(), (), {URL: f"{above}\n{row}"})
+        return [claim.supported for claim in claims]
+
+    assert (passes(right), passes(wrong)) == ([True, True], [False, False])
+
+
 def test_snippets_and_retyped_figures_are_no_evidence():
     searched = run(tool("web_search", "Exports were 523 million kg", query="tea"))
     assert not check_answer("Exports were 523 million kg.", searched, (), {})[0].supported
