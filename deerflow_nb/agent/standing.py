@@ -25,7 +25,7 @@ async def search(agent: AgentContext, query: str, part: int = 1) -> str:
         documents = shelf(run)
         texts = {url: text for url, text in sources.texts(run).items() if not url.startswith("shelf/")}
         texts |= {url: run.store.blobs.read(document.blob).decode() for url, document in documents.items()}
-        found = passages.search_sources(texts, query, sources.room(agent), part)
+        found = passages.search_sources(texts, query, sources.room(agent), part, unnamed=documents)
         return found, [item for url, item in documents.items() if f"[{url}]" in found or f"[{url}, " in found]
 
     found, shown = await asyncio.to_thread(find)

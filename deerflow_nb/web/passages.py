@@ -1,7 +1,7 @@
 """The passages of stored sources that bear on a question."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from typing import NamedTuple
 
 from deerflow_nb import ranking
@@ -10,6 +10,8 @@ from deerflow_nb.errors import UsageError
 PASSAGE_CHARS = 900
 MIN_CHARS = 500
 _FOOTER_CHARS = 130
+_NAMED = 4  # sources without a match
+_AS_WRITTEN = "Search a source in its own language."
 
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ies|ied|ing|e[ds]|(?<!s)s|[ey])$")
 _BREAKS = (("\n\n",), (". ", ".\n", "。", "！", "？"), ("\n",), (" ", "，"))
@@ -38,12 +40,20 @@ def passages(text: str, question: str, max_chars: int, part: int = 1) -> str:
     return _shown(parts, part, missed)
 
 
-def search_sources(sources: Mapping[str, str], question: str, max_chars: int, part: int = 1) -> str:
-    """Only the passages that match, each under its source's URL."""
+def search_sources(
+    sources: Mapping[str, str], question: str, max_chars: int, part: int = 1, unnamed: Container[str] = ()
+) -> str:
+    """Only the passages that match, each under its source's URL, and then the sources that have none."""
     ranked, matching = _rank(_split(sources, max_chars), question)
     if not matching:
-        return "(No stored source has these words.)"
-    return _shown(_parts(ranked[:matching], max_chars), part, "")
+        return f"(No stored source has these words. {_AS_WRITTEN})"
+    # Silence about a source would read as if it had nothing to say.
+    hit = {passage.url for passage in ranked[:matching]}
+    missed = [url for url in sources if url not in hit]
+    names = ", ".join([url[:200] for url in missed if url not in unnamed][:_NAMED])
+    note = f"No match in {len(missed)} of {len(sources)} sources{names and f', such as {names}'}."
+    shown = _shown(_parts(ranked[:matching], max_chars), part, "")
+    return f"{shown}\n\n({note} {_AS_WRITTEN})" if missed and part == 1 else shown
 
 
 def _split(sources: Mapping[str, str], max_chars: int) -> list[Passage]:

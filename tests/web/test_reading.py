@@ -168,4 +168,9 @@ def test_a_short_text_is_given_whole_and_sources_are_searched_together():
     sources = {"uploads/a.pdf": book(), "https://b.test/": "Tea is a drink.", "https://c.test/": "Coffee."}
     shown = search_sources(sources, "tea", 3000)
     assert re.findall(r"^\[.*\]$", shown, re.M) == ["[uploads/a.pdf, page 7]", "[https://b.test/]"]
+    assert "(No match in 1 of 3 sources, such as https://c.test/. Search a source in its own" in shown
+    assert "(No match in 1 of 3 sources. " in search_sources(
+        sources, "tea", 3000, unnamed=["https://c.test/"]
+    )
+    assert "No match in" not in search_sources(sources, "tea coffee", 3000)
     assert "No stored source" in search_sources(sources, "zebra", 3000)
