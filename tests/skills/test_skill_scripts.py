@@ -21,6 +21,7 @@ awkward = pd.DataFrame({
     "year": range(2000, 2030), "rate": [0.00042, None] * 15, "mixed": [1, "a", None] * 10,
     "day": pd.date_range("2024-01-01", periods=30), "kind": pd.Categorical(["x", "y"] * 15),
     "count": pd.array([1, None] * 15, dtype="Int64"), "flag": [True, False] * 15,
+    "mean": [19.9, 18.0] * 15,
 })
 """
 
@@ -74,7 +75,7 @@ deck.save("outputs/revenue.pptx")
     tables = [shape.table for shape in shapes if getattr(shape, "has_table", False)]
     rows = [[cell.text for cell in row.cells] for table in tables for row in list(table.rows)[1:]]
     assert len(rows) == 33 and rows[1] == ["南方", "15,000"]
-    assert rows[3] == ["2000", "0.00042", "1", "2024-01-01", "x", "1", "True"]
+    assert rows[3] == ["2000", "0.00042", "1", "2024-01-01", "x", "1", "True", "19.9"]
     assert all(s.left + s.width <= deck.slide_width and s.top + s.height <= deck.slide_height for s in shapes)
     assert all(shape.text for shape in shapes if shape.is_placeholder)
     assert all(len({s.shape_id for s in slide.shapes}) == len(slide.shapes) for slide in deck.slides)
@@ -110,6 +111,7 @@ page.save("outputs/revenue.html")
     assert re.findall(r'<img[^>]* src="?(.{14})', html) == ["data:image/png"]
     assert html.count("<script") == 1 and 'href="javascript' not in html
     assert all(text in html for text in ("<h1>&lt;img src=x&gt; leads", ">R&amp;D<", ">15,000<", ">0.00042<"))
+    assert ">19.9<" in html and ">18.0<" in html
 
 
 def test_the_other_examples_run(follow, box):

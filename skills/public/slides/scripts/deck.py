@@ -286,6 +286,8 @@ def _cells(column: pd.Series, pattern: str | None = None) -> list[str]:
         sizes = column.dropna().astype(float).abs()
         if (sizes % 1 == 0).all():
             pattern = "{:.0f}" if sizes.between(1000, 2200).all() else "{:,.0f}"  # years take no comma
+        elif (sizes.round(1) == sizes).all():  # 19.90 would claim a digit that was rounded away
+            pattern = "{:,.1f}"
         else:
             pattern = "{:,.2f}" if ((sizes == 0) | (sizes >= 0.1)).all() else "{:,.6g}"
     if pattern and "{" not in pattern:
