@@ -40,6 +40,18 @@ def _quiet(outputs: Sequence[Output]) -> list[Output]:
     return [output for output in outputs if not (isinstance(output, Printed) and output.stream == "stderr")]
 
 
+def _shown(output: Output) -> str:
+    if isinstance(output, Printed):
+        return fenced(output.text, "text")
+    bundle = safe_bundle(output.data)
+    image = image_of(bundle)
+    return (
+        f"![Figure]({image})"
+        if image
+        else bundle.get("text/markdown") or fenced(bundle["text/plain"], "text")
+    )
+
+
 def notebook(blocks: Sequence[Block], anchors: Anchors) -> str:
     import nbformat
     from nbformat import v4
@@ -57,11 +69,11 @@ def notebook(blocks: Sequence[Block], anchors: Anchors) -> str:
             source = "%%bash\n" * (block.language == "bash") + block.source
             cells.append(v4.new_code_cell(source, outputs=outputs, execution_count=count))
         elif isinstance(block, Exhibit):
-            if not isinstance(block.output, Printed) and (
-                png := safe_bundle(block.output.data).get("image/png")
-            ):
+            if png := safe_bundle(block.output.data).get("image/png"):
                 picture = {"figure.png": {"image/png": png}}
                 cells.append(v4.new_markdown_cell("![Figure](attachment:figure.png)", attachments=picture))
+            else:
+                cells.append(v4.new_markdown_cell(_shown(block.output)))
         elif cells and cells[-1].cell_type == "markdown" and re.fullmatch(r"#+ [^\n]*", cells[-1].source):
             cells[-1].source += f"\n\n{_text(block)}"
         else:
@@ -103,23 +115,12 @@ def page(blocks: Sequence[Block], anchors: Anchors) -> str:
 
 
 def markdown(blocks: Sequence[Block], anchors: Anchors) -> str:
-    def shown(output: Output) -> str:
-        if isinstance(output, Printed):
-            return fenced(output.text, "text")
-        bundle = safe_bundle(output.data)
-        image = image_of(bundle)
-        return (
-            f"![Figure]({image})"
-            if image
-            else bundle.get("text/markdown") or fenced(bundle["text/plain"], "text")
-        )
-
     parts: list[str] = []
     for block in blocks:
         if isinstance(block, Code):
-            parts += [fenced(block.source, block.language), *map(shown, _quiet(block.outputs))]
+            parts += [fenced(block.source, block.language), *map(_shown, _quiet(block.outputs))]
         else:
-            parts.append(shown(block.output) if isinstance(block, Exhibit) else _text(block))
+            parts.append(_shown(block.output) if isinstance(block, Exhibit) else _text(block))
     return "\n\n".join(parts) + "\n"
 
 

@@ -107,7 +107,9 @@ def _findings(run: RunState, number: str, turns: Sequence[RunState]) -> Iterator
         run.reused
     )
     yield Prose(text, run.end.claims if run.end else (), run.id)
-    yield from (Exhibit(output) for _, output in run.shown if "image/png" in output.data)
+    yield from (
+        Exhibit(output) for _, output in run.shown if "image/png" in output.data or not output.is_figure
+    )
     if cited := reference_list(references_of(run, turns)):
         yield from (Heading(3, "References"), Prose(cited))
 
@@ -179,6 +181,7 @@ def _described(step: Step, cell: Cell) -> str:
     if saved and FILES in names.changes:
         return f"Make {_listed(saved[:3])}"
     if made := sorted(names.binds - names.imports.keys(), key=cell.whole_code.find):
+        made = [name for name in made if name in cell.run.variables] or made
         return f"{'Define' if set(made) <= names.functions.keys() else 'Compute'} {_listed(made[-3:])}"
     if FILES in names.changes:
         return "Save the result"

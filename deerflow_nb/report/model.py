@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from deerflow_nb.events import Claim
-from deerflow_nb.outputs import Output
+from deerflow_nb.outputs import Displayed, Output
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,9 @@ class Code:
 
 @dataclass(frozen=True)
 class Exhibit:
-    """A figure shown again beside the findings."""
+    """A figure or table shown again beside the findings."""
 
-    output: Output
+    output: Displayed
 
 
 Block = Heading | Prose | Quotation | Code | Exhibit

@@ -37,6 +37,16 @@ def test_a_report_verifies_and_runs_without_this_package(name, client, model, pl
     cases.check(case, client.export(cases.perform(case, client, model), "report.ipynb"), plain_python)
 
 
+def test_findings_have_the_tables_shown_and_a_step_is_named_for_what_it_returns(client, model):
+    code = "totals = pd.DataFrame({'sum': [17 * 23]})\nfor a in 'xy':\n    b = c = a\ntotals"
+    model.script(python(code), "See `totals`.")
+    run = client.run("Add it up")
+    for name in ("report.ipynb", "report.html", "report.md"):
+        findings, method = run.export(name).path.read_text().split("Findings")[1].split("Method")
+        assert "391" in findings
+    assert "Compute `totals`." in method
+
+
 def test_what_comes_out_differently_is_named(client, model):
     model.script(
         python("pd.Series(np.random.rand(3))", description="Draw lots"),
