@@ -122,7 +122,7 @@ def step(item: Step, anchor: str = "", figures: bool = True) -> str:
     label = plain_html(item.label or call.name)
     summary = f"{item.number}. <b>{label}</b> <small>{escape(who + call.name)} · {outcome}</small>"
     written = item.code or json.dumps(call.arguments, ensure_ascii=False, indent=1)[:_SHOWN_CHARS]
-    body = [preformatted(written, "df-code")]
+    body = [preformatted(written, "df-code" if item.code else "df-code df-words")]
     if end and end.ran_code:
         body += [
             output_html(out)
@@ -131,7 +131,7 @@ def step(item: Step, anchor: str = "", figures: bool = True) -> str:
         ]
         body += [preformatted(end.failure.message)] if end.failure else []
     elif end:
-        body.append(preformatted(end.result[:_SHOWN_CHARS]))
+        body.append(preformatted(end.result[:_SHOWN_CHARS], "df-out df-words"))
     identity = f' id="{anchor}"' if anchor else ""
     return folded(summary, f"<div{identity}>{''.join(body)}</div>")
 
