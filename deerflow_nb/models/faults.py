@@ -1,5 +1,6 @@
 """Sorting a provider's errors by remedy, in words that a user can act on."""
 
+import re
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -77,7 +78,10 @@ def words_of(error: Exception) -> str:
 
 def _detail(error: Exception) -> str:
     body: Any = getattr(error, "body", None)
-    return " ".join(str(_message_in(body) or error).split())[:_MAX_DETAIL].rstrip(".") + "."
+    text = " ".join(str(_message_in(body) or error).split())
+    if len(text) > _MAX_DETAIL:  # not within a word: only a whole key can be found and hidden
+        text = re.sub(r"[\w.+/=-]+$", "", text[:_MAX_DETAIL], flags=re.ASCII)
+    return text.rstrip(". ") + "."
 
 
 def _message_in(body: Any) -> Any:

@@ -104,6 +104,7 @@ def test_errors_that_last_name_their_cause(ask, provider):
         (events(chunk({}, "error", error={"code": 402, "message": "Add more"})), "out of credit"),
         (Response({"error": relayed}, 400), "HTTP 400: top_k is too high."),
         (Response(json.dumps([{"error": {"message": "Bad value"}}]), 400), "HTTP 400: Bad value."),
+        (Response({"error": {"message": "Bad " * 56 + KEY}}, 400), "Bad Bad."),
         (Response({"error": no_tools}, 404), "supports_tools: false"),
         (Response({"error": {"message": f"Flagged for {KEY[:12]}"}}, 403), "flagged prompt"),
     ):
