@@ -50,8 +50,8 @@ assert len(client.get_memory()["facts"]) == 1
     assert all("Free some space" in line for line in said)
 
 
-@pytest.mark.parametrize("events", [5, 21])
-def test_a_run_that_fills_the_disk_says_so_and_resumes_once_there_is_room(model, project, tmp_path, events):
+@pytest.mark.parametrize("event", ["Replied", "AgentStarted"])
+def test_a_run_that_fills_the_disk_says_so_and_resumes_once_there_is_room(model, project, tmp_path, event):
     model.script(killing.respond)
     code = f"""
 import contextlib, pandas as pd
@@ -59,10 +59,10 @@ from deerflow_nb import DeerFlowClient
 client, inputs = DeerFlowClient(), {{"sales": pd.DataFrame({{"n": range(10)}})}}
 filler, seen = client.store.home / "filler", []
 def fill(event):
-    seen.append(event)
-    if len(seen) == {events}:
-        with contextlib.suppress(OSError):
-            filler.write_bytes(bytes(30_000_000))
+    seen.append(type(event).__name__)
+    if "{event}" in seen and "RunFinished" not in seen:  # again each time, since a sandbox that ends frees room
+        with contextlib.suppress(OSError), filler.open("ab") as file:
+            file.write(bytes(30_000_000))
 run = client.run("Double the total of `sales`.", inputs, watch=fill)
 print(run.status, run.error)
 filler.unlink()
