@@ -8,7 +8,7 @@ from deerflow_nb.evidence.numerals import Reading, narrowed
 from deerflow_nb.evidence.origins import Origin
 
 TYPED = "the code only printed it as a literal"
-RETYPED = "it comes from typed-in data, not from the real input"
+RETYPED = "it comes from typed-in data, which is neither the real input nor an exact copy from a source"
 
 _PLACEHOLDER = re.compile(r"\n|\{[^{}]*\}|%[-.0-9]*[sdf]")
 _DIGITS = re.compile(r"[0-9]+(?:\.[0-9]+)?")

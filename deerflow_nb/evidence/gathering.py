@@ -35,7 +35,7 @@ _ERRORS = re.compile(
     re.M,
 )
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
-_SHARE_GIVEN = 0.8  # of typed rows that must come from the user or a source for them to be real data
+_SHARE_OF_LABELS = 0.2  # of the numbers in typed rows; all the rest must come from the user or a source
 
 
 class Gathered:
@@ -119,7 +119,9 @@ class Gathered:
         if origin.is_drawn:  # a simulation is a computation, unless it poses as the input
             return poses_as_input
         rows = origin.rows | origin.cells if poses_as_input else origin.rows
-        return not origin.real and len(rows & self._given_numbers) < len(rows) * _SHARE_GIVEN
+        if origin.real or not (others := rows - self._given_numbers):
+            return False
+        return len(others) > len(rows) * _SHARE_OF_LABELS or not all(map(_may_be_a_label, others))
 
     @cached_property
     def _input_words(self) -> set[str]:
@@ -136,6 +138,11 @@ class Gathered:
         return values | {
             round(value / scale, 9) for value in values for scale in (1e2, 1e3, 1e4, 1e6, 1e8, 1e9)
         }
+
+
+def _may_be_a_label(number: float) -> bool:
+    """A rank, a day or a year. Any other number that nobody gave may be a slip in copying."""
+    return number % 1 == 0 and (0 <= number <= 31 or 1900 <= number <= 2100)
 
 
 def _given(run: RunState, run_id: str) -> Iterator[Passage]:

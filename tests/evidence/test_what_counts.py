@@ -195,3 +195,11 @@ def test_a_parameter_supports_only_its_use_as_one(code, as_parameter, as_result)
     assert marked(as_parameter, python(code)) == []
     assert marked(as_result, python(code)) != []
     assert marked(as_parameter, python(code, failure=Failure("NameError", "df"))) != []
+
+
+@pytest.mark.parametrize(("typed", "growth", "traced"), [(701, "9.53", True), (710, "10.94", False)])
+def test_one_miscopied_figure_spoils_rows_typed_from_a_source(typed, growth, traced):
+    sources = [("uploads/a.pdf", "Revenue was 455, 512, 587, 640 and 701 in those years.")]
+    code = f"revenue = pd.Series([455, 512, 587, 640, {typed}])\nprint(revenue.pct_change().iloc[-1] * 100)"
+    state = run(ev.FileAttached("a.pdf", "", profile="A report"), python(code, growth))
+    assert [claim.supported for claim in trace_numbers(f"It grew {growth}%.", state, (), sources)] == [traced]
