@@ -8,6 +8,23 @@ from typing import Any
 
 from deerflow_nb.sandbox.frames import Message
 
+_CJK_FONTS = (
+    *(
+        "Noto Sans CJK SC",
+        "Noto Sans CJK JP",
+        "Source Han Sans SC",
+        "WenQuanYi Micro Hei",
+        "WenQuanYi Zen Hei",
+    ),
+    *(
+        "Droid Sans Fallback",
+        "PingFang SC",
+        "Hiragino Sans GB",
+        "Arial Unicode MS",
+        "Microsoft YaHei",
+        "SimHei",
+    ),
+)
 _shown: weakref.WeakSet[Any] = weakref.WeakSet()
 
 
@@ -21,6 +38,13 @@ def show_inline(pyplot: Any) -> None:
 
     pyplot.show = show
     pyplot.Figure.show = show_one
+
+
+def add_fallback_fonts(pyplot: Any) -> None:
+    """The default font draws Chinese, Japanese and Korean as boxes, and matplotlib looks for no other."""
+    installed = {font.name for font in sys.modules["matplotlib.font_manager"].fontManager.ttflist}
+    fallback = [name for name in _CJK_FONTS if name in installed][:1]
+    pyplot.rcParams["font.family"] = [*pyplot.rcParams["font.family"], *fallback]
 
 
 def show_open_figures() -> None:

@@ -80,6 +80,7 @@ def _pyplot(pyplot: ModuleType) -> None:
     from deerflow_nb.sandbox.worker import figures
 
     figures.show_inline(pyplot)
+    figures.add_fallback_fonts(pyplot)
 
 
 class _AfterImport:
