@@ -4,6 +4,7 @@ import codecs
 import functools
 import json
 import os
+import re
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -22,6 +23,8 @@ from deerflow_nb.files.readings import Overrides, as_text
 LARGE_BYTES = 1 << 30
 _HEADROOM = 5  # a frame, the parser's buffers and a few working copies
 _MIN_CHARS_A_TABLE, _AMPLE_CHARS_A_TABLE = 500, 2000
+# Advice for `read_table`, which would do nothing in the pandas call that a model is shown.
+_OUR_OVERRIDE = re.compile(r"(?<=\.) [^.]*\b(skipfooter|decimal|dayfirst)=.*")
 _TINY_ROWS, _TINY_CHARS = 12, 600  # notes, rates and other look-up tables
 _CHOICES = ("sheet_name", "table")
 _OVERRIDES: dict[str, Any] = {
@@ -247,7 +250,8 @@ def _described(plan: Plan, values: bool, question: str, room: int, largest: int,
         text = f"Too large to load whole. {plan.in_parts()}"
     else:
         text = f"Read it with this checked call:\ndf = {plan.call}"
-    remarks = [f"Unsettled: {doubt}" for doubt in plan.remarks.doubts] + plan.remarks.notes
+    remarks = [f"Unsettled: {_OUR_OVERRIDE.sub('', doubt)}" for doubt in plan.remarks.doubts]
+    remarks += plan.remarks.notes
     if remarks:
         text += "\n" + cut("\n".join(remarks), max((room - len(text)) * 2 // 3, 0))
     room -= len(text) + 1

@@ -148,7 +148,7 @@ def test_ambiguity_is_stated_and_settled_by_the_named_override(text, as_text, ov
     name = f"{next(iter(override))}="
     with pytest.warns(AmbiguityWarning, match=name):
         assert read("t.csv", text)["x"][0] == as_text
-    assert name in describe_table("t.csv")
+    assert "Unsettled: 'x'" in describe_table("t.csv")
     value = read_table("t.csv", **override)["x"][0]
     assert pd.isna(value) if settled is None else value == settled
 
@@ -194,6 +194,13 @@ def test_rows_that_are_left_out_are_named_and_can_be_kept():
     said = " ".join(str(each.message) for each in caught)
     assert all(words in said for words in ("Exported", "skiprows=", "Total 3", "skipfooter=0"))
     assert read_table("t.csv", skiprows=2, skipfooter=0)["item"].tolist()[2:] == ["Total", "Source: the shop"]
+
+
+def test_a_model_is_told_of_a_doubt_but_not_of_an_override_that_its_call_lacks():
+    Path("t.csv").write_text('item;n\nA;"40,000"\nB;"12,500"\nTotal;52500\n')
+    said = describe_table("t.csv", values=False)
+    assert "are left out.\n" in said and "kept as text.\n" in said
+    assert "skipfooter" not in said and "decimal=" not in said
 
 
 def test_a_markdown_fence_around_a_table_is_no_row():
@@ -289,7 +296,7 @@ def test_without_values_no_cell_is_shown():
         "Secret title\n\nname,day,n\nAlice,01/02/2024,71\nBob,03/04/2024,82\nTotal,,153\n"
     )
     description = describe_table("t.csv", values=False)
-    assert "- 'n' int64" in description and "dayfirst=" in description
+    assert "- 'n' int64" in description and "Unsettled: 'day'" in description
     assert not any(cell in description for cell in ("Secret", "Alice", "2024", "71", "153"))
 
 
