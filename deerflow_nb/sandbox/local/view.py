@@ -95,7 +95,7 @@ def usual_site_folders() -> list[Path]:
 
 
 def _editable_packages() -> Iterator[tuple[str, Path]]:
-    for module_name, module in list(sys.modules.items()):
+    for module_name, module in sys.modules.copy().items():
         if module_name.startswith("__editable__"):  # a finder that setuptools wrote
             for name, location in getattr(module, "MAPPING", {}).items():
                 path = Path(location)
