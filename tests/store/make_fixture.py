@@ -15,13 +15,22 @@ import pandas as pd
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from support.scripted import ScriptedModel, python
+from support.scripted import ScriptedModel, python, tasks
 
 from deerflow_nb import DeerFlowClient, background
 from deerflow_nb.method import workspace
 from deerflow_nb.store.database import VERSION
 
 CODE = "n = 6 * 7\nopen('outputs/n.txt', 'w').write(str(n))\ntop = sales.head(2)\nprint(n)"
+KINDS = """import numpy as np, pandas as pd
+n = np.arange(2400)
+kinds = pd.DataFrame({
+    "repeating": pd.Series(["north", None, "南"] * 800, dtype=object),
+    "unique": pd.Series([np.nan, *map(str, n[1:])], dtype=object),
+    "category": pd.Categorical(n % 2),
+    "nullable": pd.array([None, *n[1:]], "Int64"),
+    "moment": pd.to_datetime(n, unit="D", utc=True).as_unit("s"),
+})"""
 
 
 def use_the_product(project, model):
@@ -33,6 +42,9 @@ def use_the_product(project, model):
         client.run("Are you sure?", thread_id="first", memory=False),
     ):
         assert run.status == "completed", run.state.end.error
+    model.script(tasks("Make `kinds`."), python(KINDS), "See `kinds`.", "Here is `kinds`.")
+    assert "kinds" in client.run("Make a table.", thread_id="team", memory=False).variables
+    client.create_schedule("Any news?", name="yearly", cron="0 0 1 1 *", timezone="UTC")
     client.create_memory_fact("Likes tea.")
     (project / "terms.md").write_text("A quarter has three months.")
     client.create_project("Books", "Be brief.")

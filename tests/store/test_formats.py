@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from store.make_fixture import KINDS
 
 from deerflow_nb import DeerFlowClient
 from deerflow_nb.store.database import VERSION
@@ -38,6 +39,11 @@ def test_a_store_of_each_format_opens(settings, tmp_path, command, version):
     assert run.replayed and run.claims[0].supported and run.files[0].read_text() == "42"
     assert run.variables["top"].equals(sales.head(2)) and len(run.trace) >= 3
     assert [turn.answer for turn in client.thread("first")] == [run.answer, "Yes."]
+    [team], expected = client.thread("team"), {}
+    exec(KINDS, expected)
+    pd.testing.assert_frame_equal(team.variables["kinds"], expected["kinds"])
+    assert [agent.status for agent in team.state.subagents] == ["completed"]
+    assert [schedule["name"] for schedule in client.list_schedules()["schedules"]] == ["yearly"]
     assert [fact["content"] for fact in client.get_memory()["facts"]] == ["Likes tea."]
     [document] = client.store.projects.documents(DeerFlowClient(project="Books").project.id)
     assert b"three months" in client.store.blobs.read(document.blob)
