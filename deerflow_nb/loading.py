@@ -1,5 +1,6 @@
 """Importing large libraries quickly."""
 
+import functools
 import gc
 import sys
 import threading
@@ -24,3 +25,10 @@ def without_collecting() -> Iterator[None]:
                 gc.unfreeze()
             if was_on:
                 gc.enable()
+
+
+@functools.cache
+def collect_once() -> None:
+    """The collector walks all that was imported at its next chance, which would be in the middle of a run."""
+    if gc.isenabled():
+        gc.collect()

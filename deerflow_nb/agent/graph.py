@@ -4,6 +4,7 @@ from typing import Literal, TypedDict
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
+from langgraph.types import Command
 
 from deerflow_nb import events as ev
 from deerflow_nb.agent.acting import act, pending_calls
@@ -13,58 +14,51 @@ from deerflow_nb.agent.context import AgentContext
 from deerflow_nb.agent.filling import answered_by_output
 from deerflow_nb.agent.limits import lift_warning, warn_when_near
 
-Node = Literal["think", "act", "check"]
+Node = Literal["turn", "check"]
 
 
 class Position(TypedDict):
-    next: str
+    start: Node
 
 
 def _next(agent: AgentContext) -> Node:
-    if pending_calls(agent):
-        return "act"
     last = next(
         message for message in reversed(agent.state.messages) if not isinstance(message, ev.Compacted)
     )
-    return "check" if isinstance(last, ev.Replied) else "think"
+    return "check" if isinstance(last, ev.Replied) and not pending_calls(agent) else "turn"
 
 
-async def _think(state: Position, runtime: Runtime[AgentContext]) -> Position:
-    if await answered_by_output(runtime.context):
-        return {"next": END}
-    warn_when_near(runtime.context)
-    await next_reply(runtime.context)
-    return {"next": _next(runtime.context)}
+async def _turn(state: Position, runtime: Runtime[AgentContext]) -> Command[str]:
+    """A reply and its tool calls. After a resume, the reply may be there already."""
+    agent = runtime.context
+    if not pending_calls(agent):
+        if await answered_by_output(agent):
+            return Command(goto=END)
+        warn_when_near(agent)
+        await next_reply(agent)
+    await act(agent)
+    return Command(goto=_next(agent))
 
 
-async def _act(state: Position, runtime: Runtime[AgentContext]) -> Position:
-    await act(runtime.context)
-    return {"next": "think"}
-
-
-async def _check(state: Position, runtime: Runtime[AgentContext]) -> Position:
+async def _check(state: Position, runtime: Runtime[AgentContext]) -> Command[str]:
     if not (found := await objection(runtime.context)):
-        return {"next": END}
+        return Command(goto=END)
     runtime.context.tell(*found)
-    return {"next": "think"}
+    return Command(goto="turn")
 
 
-async def _route(state: Position) -> str:
-    return state["next"]
+async def _start(state: Position) -> Node:
+    return state["start"]
 
 
 _builder = StateGraph(Position, context_schema=AgentContext)
-_builder.add_node("think", _think)
-_builder.add_node("act", _act)
-_builder.add_node("check", _check)
-_builder.add_conditional_edges(START, _route, ["think", "act", "check"])
-_builder.add_conditional_edges("think", _route, ["act", "check", END])
-_builder.add_edge("act", "think")
-_builder.add_conditional_edges("check", _route, ["think", END])
+_builder.add_node("turn", _turn, destinations=("turn", "check", END))
+_builder.add_node("check", _check, destinations=("turn", END))
+_builder.add_conditional_edges(START, _start, ["turn", "check"])
 GRAPH = _builder.compile(checkpointer=False, name="deerflow")
 
 
 async def work(agent: AgentContext) -> None:
     lift_warning(agent)
     # Limits count model turns and end in a partial answer; LangGraph's own would end in an error.
-    await GRAPH.ainvoke({"next": _next(agent)}, {"recursion_limit": 10**9}, context=agent)
+    await GRAPH.ainvoke({"start": _next(agent)}, {"recursion_limit": 10**9}, context=agent)

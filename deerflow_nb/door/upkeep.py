@@ -11,6 +11,7 @@ from deerflow_nb import events as ev
 from deerflow_nb.config.models import resolve
 from deerflow_nb.config.secrets import Secrets
 from deerflow_nb.errors import DeerFlowError, UsageError
+from deerflow_nb.loading import collect_once
 from deerflow_nb.method import workspace as workspaces
 from deerflow_nb.method.inputs import Inputs
 from deerflow_nb.options import Options
@@ -64,6 +65,7 @@ async def warm(client: "DeerFlowClient", thread_id: str) -> None:
         await asyncio.to_thread(load)
         if starting:  # the first file would otherwise wait for its reader to load
             await (await starting).call("deerflow_nb.files.tables:load")
+        collect_once()
 
 
 def refused(client: "DeerFlowClient", prompt: object, reason: str, status: ev.Ending = "failed") -> Run:

@@ -64,26 +64,28 @@ def _assistant(reply: Replied, dialect: Dialect) -> Json:
         unwritten = [call for call in reply.calls if "```" not in reply.text]  # another model's native calls
         return {"role": "assistant", "content": "\n".join([reply.text, *map(_as_fence, unwritten)])}
 
-    def echoed(fields: Json, stand_ins: Json) -> Json:
-        own = fields if reply.model == dialect.model else {}
-        kept = {key: value for key, value in own.items() if key not in dialect.refused}
-        return kept | {
-            key: stand_ins[key] for key in dialect.demanded if key in stand_ins and not kept.get(key)
-        }
-
-    message = {"role": "assistant", "content": reply.text or ("" if reply.calls else NO_REPLY)}
+    message: Json = {"role": "assistant", "content": reply.text or ("" if reply.calls else NO_REPLY)}
+    message |= _echoed(reply.echo, STAND_IN_REPLY_FIELDS, reply.model, dialect)
     if not reply.calls:
-        return message | echoed(reply.echo, STAND_IN_REPLY_FIELDS)
+        return message
     calls = [
         {
             "id": _id_of(call, dialect),
             "type": "function",
             "function": {"name": call.name, "arguments": _compact(call.arguments)},
         }
-        | echoed(call.echo, STAND_IN_CALL_FIELDS)
+        | _echoed(call.echo, STAND_IN_CALL_FIELDS, reply.model, dialect)
         for call in reply.calls
     ]
-    return message | {"tool_calls": calls} | echoed(reply.echo, STAND_IN_REPLY_FIELDS)
+    return message | {"tool_calls": calls}
+
+
+def _echoed(fields: Json, stand_ins: Json, author: str, dialect: Dialect) -> Json:
+    if not (fields or dialect.demanded):  # the usual case, met for every message of every request
+        return {}
+    own = fields if author == dialect.model else {}
+    kept = {key: value for key, value in own.items() if key not in dialect.refused}
+    return kept | {key: stand_ins[key] for key in dialect.demanded if key in stand_ins and not kept.get(key)}
 
 
 def _id_of(call: ToolCall, dialect: Dialect) -> str:
