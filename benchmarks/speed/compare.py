@@ -81,7 +81,6 @@ def main():
         parser.error(
             f"cannot measure {', '.join(unknown)}. Choose from {', '.join(known)}; accuracy needs --dabench"
         )
-    chosen = options.rows or known
     # An installed package has its bytecode; a checkout may not.
     subprocess.run(
         [sys.executable, "-m", "compileall", "-q", ROOT / "deerflow_nb", ROOT / "magics"], check=True
@@ -90,12 +89,10 @@ def main():
         bench = Bench(
             Path(scratch), ScriptedModel(strict=False), peer_environment(), options.repeats, options.dabench
         )
-        lines = [line for name in chosen for line in ROWS[name](bench)]
+        lines = [line for name in options.rows or known for line in ROWS[name](bench)]
     print(table.markdown(lines))
-    if chosen == list(ROWS):
+    if not options.rows:
         table.write(ROOT / "docs/speed.md", lines)
-    else:
-        print("docs/speed.md is written only by a run of every row, which needs --dabench FOLDER.")
     return not all(line.met for line in lines)
 
 

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 _TABLE = re.compile(r"^\| Work \|.*\n(?:\|.*\n)+", re.MULTILINE)
+_ACCURACY = "| **Accuracy**"
 
 
 class Line(NamedTuple):
@@ -37,6 +38,12 @@ def markdown(lines):
 
 
 def write(page, lines):
-    text, found = _TABLE.subn(lambda _: markdown(lines), page.read_text("utf-8"))
+    """Accuracy comes last. It takes half an hour and outside data, so a run without it keeps its lines."""
+    new = markdown(lines)
+
+    def replaced(old):
+        return new + "".join(old[0].partition(_ACCURACY)[1:]) * (_ACCURACY not in new)
+
+    text, found = _TABLE.subn(replaced, page.read_text("utf-8"))
     assert found == 1, f"{page} should have one table of results"
     page.write_text(text, "utf-8")
