@@ -59,11 +59,11 @@ def megabytes(status, field):
 
 
 def cpu(process):
-    """With its sandboxes."""
-    seconds = 0
+    """Of the process and of each of its sandboxes, since an idle one may end between two readings."""
+    seconds = {}
     for each in (process, *process.children(recursive=True)):
         with suppress(psutil.NoSuchProcess):
-            seconds += sum(each.cpu_times()[:4])
+            seconds[each.pid] = sum(each.cpu_times()[:2])
     return seconds
 
 
@@ -102,7 +102,8 @@ class Bench:
             status.with_name("clear_refs").write_text("5")  # the peak starts again from here
             held, before, began = megabytes(status.read_text(), "VmRSS"), cpu(process), time.perf_counter()
             action()
-            used, memory = cpu(process) - before, max(0, megabytes(status.read_text(), "VmHWM") - held)
+            used = sum(seconds - before.get(pid, 0) for pid, seconds in cpu(process).items())
+            memory = max(0, megabytes(status.read_text(), "VmHWM") - held)
         return f"{time.perf_counter() - began:.2f} s ({used:.2f}), {memory:.0f} MB"
 
     def question(self, interface, prompt, inputs, files):

@@ -46,6 +46,8 @@ class Index:
         )
         rows = ((place, *text) for place, text in enumerate(texts))
         with self._db:
+            # By default it writes out a segment for each megabyte, and merging those takes most of the time.
+            self._db.execute("INSERT INTO texts (texts, rank) VALUES ('hashsize', 16000000)")
             self._db.executemany("INSERT INTO texts (rowid, text, hints) VALUES (?, ?, ?)", rows)
 
     def __del__(self) -> None:
