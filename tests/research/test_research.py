@@ -299,3 +299,11 @@ def test_a_company_called_total_and_a_title_as_wide_as_the_table(project):
     (project / "titled.csv").write_text("Sales report,Q1\n\nregion,revenue\nN,1\nS,2\n")
     assert list(read_table("oil.csv")["company"]) == ["Shell", "BP", "Total"]
     assert read_table("titled.csv").to_dict("list") == {"region": ["N", "S"], "revenue": [1, 2]}
+
+
+def test_a_search_that_fails_is_listed_and_said_in_the_answer_too(site, client, model):
+    site.routes["/search"] = Response("No", 403)
+    model.script(call("web_search", query="unicorns"), "They are horses with horns.")
+    run = client.run("What are unicorns?")
+    assert [step.succeeded for step in run.state.steps.values()] == [False]
+    assert [search.query for search in run.state.searches] == ["unicorns"] and "found nothing" in run.answer

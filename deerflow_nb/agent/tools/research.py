@@ -24,8 +24,11 @@ async def web_search(job: Job, query: str) -> str:
     """Search the web."""
     run = job.agent.run
     await _consent(job, f"search the web for `{query[:300].replace('`', ' ')}`")
-    hits = await search(query, run.settings.web, run.config.environment)
-    run.emit(ev.Searched(query, tuple(hit.url for hit in hits), agent=job.agent.id))
+    hits = []
+    try:
+        hits = await search(query, run.settings.web, run.config.environment)
+    finally:  # a search that fails has also found nothing, and the card lists every query
+        run.emit(ev.Searched(query, tuple(hit.url for hit in hits), agent=job.agent.id))
     if not hits:
         return prompt("no_results")
     listed = "\n".join(f"- {hit.title[:120]}\n  {hit.url}\n  {hit.snippet[:240]}" for hit in hits)
